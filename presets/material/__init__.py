@@ -1,0 +1,1 @@
+"""Gather the openly licensed audio that the shipped presets are trained on."""
