@@ -1,0 +1,56 @@
+"""Real-time audio source separation from seconds of examples."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rtsep.errors import (
+    AudioError,
+    DeviceError,
+    OutputError,
+    ParameterError,
+    PresetError,
+    RtsepError,
+)
+
+if TYPE_CHECKING:
+    from rtsep.engine.separator import Separator
+    from rtsep.hosts.files import separate
+    from rtsep.learning.learn import learn
+    from rtsep.preset.library import load_preset
+    from rtsep.preset.model import Preset, Settings
+
+__version__ = "0.1.0"
+__all__ = [
+    "AudioError",
+    "DeviceError",
+    "OutputError",
+    "ParameterError",
+    "Preset",
+    "PresetError",
+    "RtsepError",
+    "Separator",
+    "Settings",
+    "learn",
+    "load_preset",
+    "separate",
+]
+
+# Imported on first use, so that `rtsep --help` does not wait for numba.
+_HOMES = {
+    "Preset": "preset.model",
+    "Separator": "engine.separator",
+    "Settings": "preset.model",
+    "learn": "learning.learn",
+    "load_preset": "preset.library",
+    "separate": "hosts.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rtsep' has no attribute {name!r}")
+    return getattr(import_module(f"rtsep.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

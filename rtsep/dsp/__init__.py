@@ -1,0 +1,1 @@
+"""Kernels on arrays. Nothing here knows about presets, streams or devices."""
