@@ -1,0 +1,1 @@
+"""The shipped presets. Installed, this package is `rtsep.shipped`."""

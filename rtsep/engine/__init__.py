@@ -1,0 +1,1 @@
+"""The stream: its state, the per-hop pipeline, the mixer and the rings."""

@@ -1,0 +1,70 @@
+"""What the estimator saw at each hop, for a display. A full ring drops pictures, never audio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.layout import Matrix, Struct
+from rtsep.dsp.simd import aligned_zeros
+from rtsep.dsp.vectors import copy, fill
+from rtsep.engine.estimator import Estimator
+from rtsep.engine.ring import Ring, drain, plan_ring, push
+from rtsep.preset.model import Preset
+
+
+class Camera(Struct):
+    ring: Ring
+    row: Matrix  # power, masks, activations and the tracker's state, end to end
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """One row per hop. Bands are the preset's `bands_hz`."""
+
+    power: Floats  # (hops, bands): a full-scale sine at a band's centre reads about one
+    masks: Floats  # (hops, sources, bands)
+    activations: Floats  # (hops, bases); no columns without NMF
+    units: Floats  # (hops, units): the tracker's state, from -1 to 1; no columns without one
+
+
+def _parts(estimator: Estimator) -> list[Floats]:
+    return [estimator.power, estimator.masks, estimator.nmf.activations, estimator.tracker.state]
+
+
+def plan_camera(estimator: Estimator, hops: int) -> Camera:
+    """With no room for `hops`, it takes no pictures."""
+    width = sum(part.size for part in _parts(estimator)) if hops else 0
+    return Camera(ring=plan_ring(hops, width), row=aligned_zeros(1, width))
+
+
+@helper
+def _append(values: Floats, row: Floats, at: int) -> int:
+    copy(values, row[at : at + values.size])
+    return at + values.size
+
+
+@kernel
+def snap(camera: Camera, estimator: Estimator, sounding: bool) -> None:
+    row = camera.row[0]
+    if not len(row):
+        return
+    at = _append(estimator.power, row, 0)
+    if not sounding:  # the estimator holds still, with the last sound's power
+        fill(row[:at], 0.0)
+    at = _append(estimator.masks, row, at)
+    at = _append(estimator.nmf.activations, row, at)
+    _append(estimator.tracker.state, row, at)
+    push(camera.ring, camera.row)
+
+
+def develop(camera: Camera, estimator: Estimator, preset: Preset, window: Floats) -> Pictures:
+    rows, bands = drain(camera.ring), len(preset.bands_hz)
+    ends = np.cumsum([part.size for part in _parts(estimator)])
+    power, masks, activations, units = np.split(rows, ends[:-1], axis=1)
+    return Pictures(
+        power=power[:, :bands] * (2 / window.sum()) ** 2,
+        masks=masks.reshape(len(rows), *estimator.masks.shape)[:, :, :bands],
+        activations=activations[:, : estimator.nmf.bounds[-1]],
+        units=units,
+    )

@@ -1,0 +1,130 @@
+"""The one compiled path from samples to stems. Every host calls `process`."""
+
+import numpy as np
+
+from rtsep import limits
+from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.layout import Matrix, Struct, Tensor
+from rtsep.dsp.simd import pad_lanes
+from rtsep.dsp.stft import Stft, analyse, overlap_add, plan_stft
+from rtsep.dsp.windows import Framing
+from rtsep.engine.estimator import Estimator, estimate, plan_estimator
+from rtsep.engine.filtering import (
+    Filter,
+    estimate_phase_band,
+    plan_filter,
+    predict_rotations,
+    source_spectrum,
+)
+from rtsep.engine.pictures import Camera, plan_camera, snap
+from rtsep.preset.model import Preset, Settings
+
+# Samples outside these magnitudes become zero: their powers would leave float32's normal range.
+_QUIETEST, _LOUDEST = 1e-12, 1e10
+
+
+class Engine(Struct):
+    filled: int = 0  # samples of the current hop that have arrived
+    stft: Stft
+    estimator: Estimator
+    filter: Filter
+    camera: Camera
+    history: Matrix  # (channels, past); the current hop arrives at its end
+    masks: Matrix  # (sources, bins)
+    tails: Tensor  # (channels, sources, latency): the overlap-add; its first hop is complete
+
+
+def plan_framing(settings: Settings, sample_rate: int) -> Framing:
+    return Framing.of(
+        limits.SAMPLE_RATE.check_whole(sample_rate),
+        latency_ms=settings.latency_ms,
+        window_ms=settings.window_ms,
+        completion_ms=settings.completion_ms,
+    )
+
+
+def plan_engine(preset: Preset, sample_rate: int, channels: int, picture_hops: int = 0) -> Engine:
+    framing = plan_framing(preset.settings, sample_rate)
+    sources, channels = len(preset.sources), limits.CHANNELS.check_whole(channels)
+    estimator = plan_estimator(preset, framing)
+    return Engine(
+        stft=plan_stft(framing, channels),
+        estimator=estimator,
+        camera=plan_camera(estimator, picture_hops),
+        filter=plan_filter(framing, preset.settings.kappa, sources, channels),
+        history=np.zeros((channels, framing.past), np.float32),
+        masks=pad_lanes(np.zeros((sources, framing.size // 2 + 1))),
+        tails=np.zeros((channels, sources, framing.latency), np.float32),
+    )
+
+
+@kernel
+def _shift(samples: Floats, count: int) -> None:
+    """Drop the oldest `count` samples and append zeros."""
+    newer = samples[count:]
+    for i in range(len(newer)):
+        samples[i] = newer[i]
+    samples[len(newer) :] = 0
+
+
+@kernel
+def synthesise(engine: Engine) -> None:
+    """Filter the analysed frame by `masks`, and complete the next hop of every stem."""
+    stft, filter_, masks, hop = engine.stft, engine.filter, engine.masks, engine.stft.hop
+    if filter_.lam > 1e-6:
+        predict_rotations(filter_, masks, stft.power)
+    for channel in range(len(engine.history)):
+        tails, mixture, sounding = engine.tails[channel], stft.spectra[channel], stft.level[channel]
+        estimate_phase_band(filter_, channel, masks, mixture)
+        # The last stem is what the others leave: the sum is exact, and it saves a transform.
+        delayed, remainder = engine.history[channel][-tails.shape[1] :], tails[-1]
+        for i in range(hop):
+            remainder[i] = delayed[i]
+        for source in range(len(masks) - 1):
+            tail = tails[source]
+            _shift(tail, hop)
+            if sounding:
+                source_spectrum(filter_, channel, source, masks[source], mixture)
+                overlap_add(stft, filter_.spectrum, tail)
+            for i in range(hop):
+                remainder[i] -= tail[i]
+
+
+@helper
+def _run_hop(engine: Engine) -> None:
+    analyse(engine.stft, engine.history)
+    sounding = False
+    for level in engine.stft.level:
+        sounding |= level > 0
+    if sounding:  # in digital silence the estimator holds still
+        estimate(engine.estimator, engine.stft.power, engine.masks)
+    snap(engine.camera, engine.estimator, sounding)
+    synthesise(engine)
+    for channel in range(len(engine.history)):
+        _shift(engine.history[channel], engine.stft.hop)
+
+
+@kernel
+def process(engine: Engine, block: Floats, stems: Floats) -> None:
+    """From `block`, (frames, channels), to the start of `stems`, (sources, frames, channels)."""
+    history, tails, hop = engine.history, engine.tails, engine.stft.hop
+    done = 0
+    while done < len(block):
+        count = min(hop - engine.filled, len(block) - done)
+        for channel in range(len(history)):
+            arriving, newest = block[done:, channel], history[channel, engine.filled - hop :]
+            for i in range(count):
+                sample = arriving[i]
+                newest[i] = sample if _QUIETEST < abs(sample) < _LOUDEST else 0  # NaN fails too
+            for source in range(len(stems)):
+                ready, leaving = (
+                    tails[channel, source, engine.filled :],
+                    stems[source, done:, channel],
+                )
+                for i in range(count):
+                    leaving[i] = ready[i]
+        done += count
+        engine.filled += count
+        if engine.filled == hop:
+            engine.filled = 0
+            _run_hop(engine)

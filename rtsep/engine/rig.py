@@ -1,0 +1,139 @@
+"""Everything that happens to one live block: separate, mix, meter, record, and change presets."""
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.layout import Atomic, Indices, Matrix, Struct, Tensor, caster
+from rtsep.engine.meters import Meters, measure, plan_meters
+from rtsep.engine.mixer import Mixer, mix, plan_mixer
+from rtsep.engine.pipeline import Engine, plan_engine, process
+from rtsep.engine.ring import Ring, plan_ring, push
+from rtsep.preset.model import Preset
+
+CHUNK_FRAMES = 256  # longer blocks are worked through in pieces
+_RING_SECONDS = 4
+_PICTURE_HOPS = 127
+# A new preset runs unheard until its frame and its latency are full, and then fades in.
+_WARM_UP_SECONDS, _FADE_SECONDS = 0.2, 0.03
+
+
+class Deck(Struct):
+    """One preset, running."""
+
+    engine: Engine
+    mixer: Mixer
+    meters: Meters  # per source, before the faders
+    stem_ring: Ring  # rows of (sources * channels), before the mixer
+    stems: Tensor
+    rows: Matrix
+    mixed: Matrix
+
+
+class Rig(Struct):
+    current: Atomic  # the address of a deck
+    incoming: Atomic = 0  # of the deck that is taking over, if any
+    same_sources: Atomic = 0
+    handover_frames: int = 0
+    warm_up_frames: int
+    fade_frames: int
+    frames: Atomic = 0  # ever
+    input_channels: Indices  # which of the host's channels are separated
+    routing: Matrix  # (output channels, separated channels)
+    meters: Meters  # input, then output
+    block: Matrix
+
+
+_deck_at = caster(Deck)
+
+
+def plan_deck(preset: Preset, gains: Floats, sample_rate: int, channels: int) -> Deck:
+    sources = len(preset.sources)
+    return Deck(
+        engine=plan_engine(preset, sample_rate, channels, _PICTURE_HOPS),
+        mixer=plan_mixer(gains, sample_rate),
+        meters=plan_meters(sources, sample_rate),
+        stem_ring=plan_ring(_RING_SECONDS * sample_rate, sources * channels),
+        stems=np.zeros((sources, CHUNK_FRAMES, channels), np.float32),
+        rows=np.zeros((CHUNK_FRAMES, sources * channels), np.float32),
+        mixed=np.zeros((CHUNK_FRAMES, channels), np.float32),
+    )
+
+
+def plan_rig(deck: Deck, sample_rate: int, input_channels: list[int], outputs: int) -> Rig:
+    """Mono goes to every output; more channels than outputs are folded onto them in turn."""
+    channels = len(input_channels)
+    routing = np.zeros((outputs, channels), np.float32)
+    for i in range(max(outputs, channels) if outputs else 0):
+        routing[i % outputs, i % channels] = 1
+    return Rig(
+        current=deck.address,
+        warm_up_frames=int(_WARM_UP_SECONDS * sample_rate),
+        fade_frames=int(_FADE_SECONDS * sample_rate),
+        input_channels=np.array(input_channels, np.int32),
+        routing=routing / routing.sum(axis=1, keepdims=True),
+        meters=plan_meters(2, sample_rate),
+        block=np.zeros((CHUNK_FRAMES, channels), np.float32),
+    )
+
+
+@kernel
+def offer(rig: Rig, deck_address: int, same_sources: bool) -> None:
+    """Start a handover. The caller keeps both decks alive until `incoming` is zero again."""
+    rig.same_sources = same_sources
+    rig.incoming = deck_address
+
+
+@kernel
+def _fade(rig: Rig, old: Floats, new: Floats) -> None:
+    for i in range(len(old)):
+        weight = min(max((rig.handover_frames + i - rig.warm_up_frames) / rig.fade_frames, 0), 1)
+        for channel in range(old.shape[1]):
+            old[i, channel] += weight * (new[i, channel] - old[i, channel])
+
+
+@helper
+def _run_chunk(rig: Rig, block: Floats, out: Floats) -> None:
+    frames, channels = block.shape
+    deck, incoming = _deck_at(rig.current), rig.incoming
+    for address in (rig.current, incoming):
+        if address:
+            each = _deck_at(address)
+            process(each.engine, block, each.stems)
+            mix(each.mixer, each.stems, each.mixed[:frames])
+    stems, rows, mixed = deck.stems, deck.rows[:frames], deck.mixed[:frames]
+    if incoming:
+        _fade(rig, mixed, _deck_at(incoming).mixed)
+        for source in range(len(stems) * rig.same_sources):
+            _fade(rig, stems[source][:frames], _deck_at(incoming).stems[source])
+
+    for source in range(len(stems)):
+        measure(deck.meters, source, stems[source][:frames])
+        for channel in range(channels):
+            for i in range(frames):
+                rows[i, source * channels + channel] = stems[source, i, channel]
+    push(deck.stem_ring, rows)
+    for meter, audio in enumerate((block, mixed)):
+        measure(rig.meters, meter, audio)
+    routing = rig.routing
+    for output in range(len(routing)):
+        out[:frames, output] = 0
+        for channel in range(channels):
+            for i in range(frames):
+                out[i, output] += routing[output, channel] * mixed[i, channel]
+
+    if incoming:
+        rig.handover_frames += frames
+        if rig.handover_frames >= rig.warm_up_frames + rig.fade_frames:
+            rig.handover_frames, rig.current, rig.incoming = 0, incoming, 0
+
+
+@kernel
+def run_block(rig: Rig, host_in: Floats, host_out: Floats) -> None:
+    """From the host's input to its output, both (frames, channels) and of any length."""
+    for start in range(0, len(host_in), CHUNK_FRAMES):
+        block = rig.block[: len(host_in) - start]
+        for channel, chosen in enumerate(rig.input_channels):
+            for i in range(len(block)):
+                block[i, channel] = host_in[start + i, chosen]
+        _run_chunk(rig, block, host_out[start:])
+    rig.frames += len(host_in)

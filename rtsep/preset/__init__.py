@@ -1,0 +1,1 @@
+"""Presets: what they hold, their file format, and where they are found."""
