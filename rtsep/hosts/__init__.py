@@ -1,0 +1,1 @@
+"""What drives the engine: files, sound devices and the recorder."""

@@ -1,0 +1,1 @@
+"""Native plugins, made from the compiled engine."""

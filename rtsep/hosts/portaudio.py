@@ -1,0 +1,160 @@
+"""All that touches PortAudio: finding devices, and streams whose callback is a C function."""
+
+import atexit
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rtsep.errors import DeviceError
+
+Direction = Literal["input", "output"]
+_PRIORITY = 60
+_CLOSE_SECONDS = 1.0
+
+
+def _sounddevice() -> Any:
+    """Imported late: it loads PortAudio, which nothing but live audio needs."""
+    try:
+        import sounddevice
+    except OSError:
+        raise DeviceError(
+            "PortAudio is not installed; on Debian or Ubuntu: sudo apt install libportaudio2"
+        ) from None
+    return sounddevice
+
+
+@dataclass(frozen=True)
+class Device:
+    number: int
+    name: str
+    host_api: str
+    inputs: int
+    outputs: int
+    sample_rate: int
+    default_input: bool
+    default_output: bool
+
+
+def list_devices() -> list[Device]:
+    sd = _sounddevice()
+    return [
+        Device(
+            number=info["index"],
+            name=info["name"],
+            host_api=sd.query_hostapis(info["hostapi"])["name"],
+            inputs=info["max_input_channels"],
+            outputs=info["max_output_channels"],
+            sample_rate=round(info["default_samplerate"]),
+            default_input=info["index"] == sd.default.device["input"],
+            default_output=info["index"] == sd.default.device["output"],
+        )
+        for info in sd.query_devices()
+    ]
+
+
+def find_device(query: str | None, direction: Direction) -> Device:
+    """By number, by name or part of one; `None` and "default" mean the system's default."""
+    devices = [device for device in list_devices() if getattr(device, f"{direction}s")]
+    if not devices:
+        raise DeviceError(f"There is no sound {direction}; plug one in, or try `rtsep demo`.")
+    text = (query or "default").strip().casefold()
+    defaults = [device for device in devices if getattr(device, f"default_{direction}")]
+    if text == "default":
+        return (defaults or devices)[0]
+    matches = [device for device in devices if text == str(device.number)]
+    if not text.isdecimal():
+        matches = [device for device in devices if text == device.name.casefold()]
+        matches = matches or [device for device in devices if text in device.name.casefold()]
+    if not matches:
+        raise DeviceError(f"No {direction} matches {query!r}; `rtsep devices` lists them.")
+    # Windows lists each device once per host API, and the first is the one that always opens.
+    matches = [device for device in matches if device.host_api == matches[0].host_api]
+    if len(matches) > 1:
+        choices = ", ".join(f"{device.number} ({device.name})" for device in matches)
+        raise DeviceError(f"Several {direction}s match {query!r}; give a number: {choices}.")
+    return matches[0]
+
+
+@contextmanager
+def _real_time_priority() -> Iterator[None]:
+    """A thread that starts here inherits it. ALSA's does; other hosts ask for themselves."""
+    policy = None
+    with suppress(AttributeError, OSError):  # not Linux, or not permitted
+        previous = os.sched_getscheduler(0), os.sched_getparam(0)
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
+        policy = previous
+    try:
+        yield
+    finally:
+        if policy:
+            os.sched_setscheduler(0, *policy)
+
+
+class Stream:
+    """A float32 stream. Each end is (device, channels); the caller keeps `user_data` alive."""
+
+    def __init__(
+        self,
+        source: tuple[Device, int] | None,
+        sink: tuple[Device, int] | None,
+        sample_rate: int,
+        block_frames: int,
+        callback: int,
+        user_data: int,
+    ) -> None:
+        sd = _sounddevice()
+        ends = [end for end in (source, sink) if end]
+        self.name = " and ".join(dict.fromkeys(repr(device.name) for device, _ in ends))
+        self._advice = f"its own rate is {ends[0][0].sample_rate} Hz"
+        self._sample_rate = sample_rate
+        numbers, channels = [device.number for device, _ in ends], [count for _, count in ends]
+        duplex = len(ends) == 2
+        with self._errors():
+            self._stream = sd._StreamBase(
+                "duplex" if duplex else "input" if source else "output",
+                device=numbers if duplex else numbers[0],
+                channels=channels if duplex else channels[0],
+                samplerate=sample_rate,
+                blocksize=block_frames,
+                dtype="float32",
+                latency="low",
+                callback=sd._ffi.cast("void *", callback),
+                userdata=sd._ffi.cast("void *", user_data),
+                wrap_callback=None,
+            )
+        reported = sum(self._stream.latency) if duplex else self._stream.latency
+        # On JACK the report can be nonsense; each end holds at least one block.
+        floor = len(ends) * block_frames / sample_rate
+        self.latency_seconds: float = max(reported if 0 < reported < 2 else 0, floor)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except _sounddevice().PortAudioError as error:
+            cause = str(error.args[0]).rpartition(": ")[2]
+            advice = self._advice if "sample rate" in cause else "is it plugged in, and free?"
+            raise DeviceError(
+                f"Cannot open {self.name} at {self._sample_rate} Hz: {cause}; {advice}"
+            ) from None
+
+    def start(self) -> None:
+        with self._errors(), _real_time_priority():
+            self._stream.start()
+
+    @property
+    def load(self) -> float:
+        """The share of the time that the callback takes."""
+        return float(self._stream.cpu_load)
+
+    def close(self) -> bool:
+        """False if it timed out: PortAudio waits for ever on a server that has died."""
+        closer = threading.Thread(target=self._stream.close, daemon=True)
+        closer.start()
+        closer.join(_CLOSE_SECONDS)
+        if closer.is_alive():
+            atexit.unregister(_sounddevice()._exit_handler)  # which would hang in the same way
+        return not closer.is_alive()

@@ -1,0 +1,60 @@
+"""One WAV file per source, valid at every moment while it grows."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+import soundfile
+
+from rtsep.dsp.jit import Floats
+from rtsep.errors import OutputError
+from rtsep.output import file_names, writing
+
+# libsndfile commands that soundfile does not wrap.
+_UPDATE_HEADER_AFTER_EACH_WRITE, _PLAIN_WAV_UNDER_4_GB = 0x1061, 0x1210
+
+
+def stem_paths(folder: Path, sources: Sequence[str]) -> list[Path]:
+    return [folder / f"{name}.wav" for name in file_names(sources)]
+
+
+class StemFiles:
+    """32-bit float, so that stems never clip and still sum to the input."""
+
+    def __init__(self, paths: Sequence[Path], sample_rate: int, channels: int) -> None:
+        self.paths, self._files = paths, []
+        with ExitStack() as stack, self._errors():
+            for path in paths:
+                with writing(path):
+                    path.touch()  # the system's reason for a refusal is clearer than libsndfile's
+                file = soundfile.SoundFile(path, "w", sample_rate, channels, "FLOAT", format="RF64")
+                self._files.append(stack.enter_context(file))
+                for command in (_PLAIN_WAV_UNDER_4_GB, _UPDATE_HEADER_AFTER_EACH_WRITE):
+                    soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, True)
+            self._stack = stack.pop_all()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (soundfile.SoundFileError, AssertionError):  # soundfile asserts on a short write
+            raise OutputError(
+                f"Cannot write to {self.paths[0].parent}; is the disk full?"
+            ) from None
+
+    def write(self, stems: Floats) -> None:
+        """Append (sources, frames, channels)."""
+        with self._errors():
+            for file, stem in zip(self._files, stems, strict=True):
+                file.write(stem)
+
+    def close(self) -> None:
+        with self._errors():
+            self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
