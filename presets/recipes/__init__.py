@@ -1,0 +1,1 @@
+"""How each shipped preset is made, from the folder that `presets.material` writes."""

@@ -1,0 +1,1 @@
+"""Making presets from example audio."""

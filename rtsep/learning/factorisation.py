@@ -1,0 +1,52 @@
+"""Batch NMF by multiplicative updates (Févotte and Idier, 2011), in float32 on BLAS."""
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.dsp.nmf import FLOOR
+
+
+def initial_bases(frames: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Frames themselves, loud ones likelier, blended with their mean so that no band is zero."""
+    weights = frames.sum(axis=1, dtype=np.float64) + FLOOR
+    chosen = rng.choice(len(frames), count, replace=count > len(frames), p=weights / weights.sum())
+    bases = frames[chosen] + 0.3 * frames.mean(axis=0) + FLOOR
+    return bases / bases.sum(axis=1, keepdims=True)
+
+
+def factorise(
+    frames: Floats, bases: Floats, *, beta: int, iterations: int, sharpening: float = 1.0
+) -> tuple[Floats, Floats]:
+    """Approximate `frames`, (frames, bands), by activations @ bases, starting from `bases`.
+
+    Each basis sums to one. `sharpening` above one raises the activations to that power in every
+    round, which makes them sparse, and the bases whole sounds that fit other sources badly.
+    """
+    frames = frames + np.float32(FLOOR)
+    bases = bases.copy()
+    activations = np.repeat(frames.sum(axis=1, keepdims=True) / len(bases), len(bases), axis=1)
+    model = np.empty_like(frames)
+
+    def step(factor: Floats, other: Floats, frames: Floats, model: Floats) -> None:
+        """Improve `factor` in frames ≈ factor @ other."""
+        if beta == 2:
+            factor *= frames @ other.T / (factor @ (other @ other.T))
+        elif beta == 1:
+            np.divide(frames, np.matmul(factor, other, out=model), out=model)
+            factor *= model @ other.T / other.sum(axis=1)
+        else:
+            np.reciprocal(np.matmul(factor, other, out=model), out=model)
+            factor *= np.sqrt((frames * model * model) @ other.T / (model @ other.T))
+        factor += FLOOR
+
+    for _ in range(iterations):
+        step(activations, bases, frames, model)
+        if sharpening != 1:
+            totals = activations.sum(axis=1, keepdims=True)
+            activations = (activations / totals) ** np.float32(sharpening)
+            activations = activations * (totals / activations.sum(axis=1, keepdims=True)) + FLOOR
+        step(bases.T, activations.T, frames.T, model.T)
+        sums = bases.sum(axis=1)
+        bases /= sums[:, None]
+        activations *= sums
+    return activations, bases
