@@ -1,0 +1,1 @@
+"""The window. Installed, this package is `rtsep.gui`."""

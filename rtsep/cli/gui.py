@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def gui() -> None:
+    raise click.UsageError("Not built yet.")

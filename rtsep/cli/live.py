@@ -1,0 +1,127 @@
+"""`rtsep live`."""
+
+from pathlib import Path
+
+import click
+
+from rtsep.cli.options import PATH, force_option, json_option, latency_option, preset_option
+from rtsep.cli.terminal import announce_compiling, note, print_json, say
+
+
+def _channels(_context: object, _option: object, text: str | None) -> tuple[int, ...]:
+    try:
+        return tuple(int(part) for part in text.split(",")) if text else ()
+    except ValueError:
+        raise click.BadParameter(f"write numbers such as 1,2, not {text!r}.") from None
+
+
+def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[str, float]:
+    try:
+        pairs = (text.rsplit("=", 1) for text in texts)
+        return {
+            name: float(gain.lower().removesuffix("db").replace("−", "-")) for name, gain in pairs
+        }
+    except ValueError:
+        raise click.BadParameter("write it as NAME=DB, such as dog=-12.") from None
+
+
+@click.command()
+@preset_option
+@click.option(
+    "-i",
+    "--input",
+    "source",
+    metavar="DEVICE",
+    help="A number or part of a name. [default: the system's]",
+)
+@click.option(
+    "-o",
+    "--output",
+    "sink",
+    metavar="DEVICE",
+    help="Play the mix here, or on `default`. Use headphones.",
+)
+@click.option(
+    "--input-channels", callback=_channels, metavar="1,2", help="[default: the first two]"
+)
+@click.option("--rate", type=int, metavar="HZ", help="Sample rate. [default: the input's]")
+@click.option("--block", type=int, default=128, show_default=True, help="Buffer size in frames.")
+@latency_option
+@click.option("--solo", multiple=True, metavar="NAME", help="Play only this source.")
+@click.option("--mute", multiple=True, metavar="NAME", help="Leave this source out of the mix.")
+@click.option("--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader.")
+@click.option(
+    "--record", type=PATH, metavar="DIR", help="Write DIR/<source>.wav, before the mixer."
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    metavar="N",
+    help="Stop after this long.",
+)
+@force_option
+@json_option
+def live(
+    preset: str,
+    source: str | None,
+    sink: str | None,
+    input_channels: tuple[int, ...],
+    rate: int | None,
+    block: int,
+    latency_ms: float | None,
+    solo: tuple[str, ...],
+    mute: tuple[str, ...],
+    gain: dict[str, float],
+    record: Path | None,
+    seconds: float | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Separate a microphone as it plays, until Ctrl-C.
+
+    Nothing is played unless -o is given, because a microphone beside speakers howls.
+    """
+    from dataclasses import asdict
+
+    from rtsep.cli.meters import stop_signals, summary, watch
+    from rtsep.engine.mixer import Faders
+    from rtsep.hosts.live import Live, Route
+    from rtsep.hosts.portaudio import find_device
+    from rtsep.hosts.recorder import Recorder
+    from rtsep.preset.library import load_preset
+
+    loaded = load_preset(preset).with_latency(latency_ms)
+    faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
+    sink_device = None if sink is None else find_device(sink, "output")
+    route = Route(find_device(source, "input"), sink_device, input_channels, rate, block)
+    announce_compiling()
+    session, recorder = Live(loaded, route, faders), None
+    if record:
+        recorder = Recorder(
+            record, loaded.sources, session.desk.sample_rate, force=force, max_seconds=seconds
+        )
+        session.desk.add_listener(recorder.write)
+    try:
+        with session, stop_signals() as stop:
+            playing = (
+                f"playing on {sink_device.name}"
+                if sink_device
+                else "not playing (-o plays the mix)"
+            )
+            note(
+                f"Listening to {route.source.name} at {session.desk.sample_rate} Hz, "
+                f"{playing}. Ctrl-C stops."
+            )
+            status = watch(session, seconds, stop)
+    finally:
+        if recorder:
+            recorder.close()
+    recorded = recorder.paths if recorder else []
+    if as_json:
+        print_json(asdict(status) | {"recorded": recorded})
+    else:
+        say(summary(status))
+        if recorded:
+            say(f"Recorded {', '.join(map(str, recorded))}")
+    if session.failure:
+        raise session.failure

@@ -1,0 +1,51 @@
+"""The `rtsep` command."""
+
+import signal
+import sys
+
+import click
+
+from rtsep import __version__
+from rtsep.cli.bench import bench
+from rtsep.cli.demo import demo
+from rtsep.cli.export import export
+from rtsep.cli.gui import gui
+from rtsep.cli.learn import learn
+from rtsep.cli.listings import devices, presets
+from rtsep.cli.live import live
+from rtsep.cli.pipe import pipe
+from rtsep.cli.separate import separate
+from rtsep.cli.terminal import complain
+from rtsep.errors import RtsepError
+
+
+@click.group(
+    commands=[gui, demo, learn, live, pipe, separate, export, devices, presets, bench],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="rtsep")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Split live audio into its sources, after a few seconds of each as an example.
+
+    With no command, the window opens. `rtsep demo` needs no microphone and no screen.
+    """
+    if not context.invoked_subcommand:
+        context.invoke(gui)
+
+
+def run() -> None:
+    """Every mistake ends in one line on standard error, and a non-zero exit."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    try:
+        sys.exit(cli.main(prog_name="rtsep", standalone_mode=False))
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "rtsep"
+        complain(f"{error.format_message()} See `{command} --help`.")
+        sys.exit(2)
+    except RtsepError as error:
+        complain(str(error))
+        sys.exit(1)
+    except click.Abort:
+        sys.exit(130)

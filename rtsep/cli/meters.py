@@ -1,0 +1,77 @@
+"""The terminal's view of a live stream."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.live
+from rich.bar import Bar
+from rich.console import Group
+from rich.table import Column, Table
+
+from rtsep.cli.terminal import console, plain
+from rtsep.engine.meters import Level
+from rtsep.hosts.live import Live, Status
+
+_REFRESH_SECONDS = 1 / 15
+_RANGE_DB = 72
+_COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#bbbbbb")
+
+
+def summary(status: Status) -> str:
+    return (
+        f"{status.seconds:.1f} s | latency {status.algorithmic_latency_ms:.1f} ms"
+        f" + {status.device_latency_ms:.1f} ms device | load {status.load:.0%}"
+        f" | {status.dropouts} dropouts, {1000 * status.lost_seconds:.0f} ms lost"
+    )
+
+
+def _view(session: Live, status: Status) -> Group:
+    name = Column(no_wrap=True, overflow="ellipsis", max_width=24)
+    table = Table.grid(name, Column(ratio=1), Column(no_wrap=True), padding=(0, 1), expand=True)
+
+    def add(name: str, level: Level, colour: str) -> None:
+        bar = Bar(_RANGE_DB, 0, _RANGE_DB + level.rms_dbfs, color=colour)
+        clip = "CLIP" if level.peak_dbfs > -0.5 and level.clips else "    "
+        table.add_row(
+            plain(name), bar, f"{level.rms_dbfs:6.1f} dBFS, peak {level.peak_dbfs:6.1f} {clip}"
+        )
+
+    input_level, output_level = session.desk.input_and_output_levels()
+    add("(input)", input_level, "grey50")
+    for (source, level), colour in zip(
+        session.desk.source_levels().items(), _COLOURS, strict=False
+    ):
+        add(source, level, colour)
+    add("(mix)", output_level, "grey50")
+    return Group(table, summary(status))
+
+
+@contextmanager
+def stop_signals() -> Iterator[list[int]]:
+    """Yields a list that Ctrl-C, SIGTERM or a closed terminal add to, interrupting nothing."""
+    received: list[int] = []
+    numbers = [getattr(signal, x) for x in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, x)]
+    previous = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        if number == signal.SIGINT or previous[number] != signal.SIG_IGN:  # nohup is respected
+            signal.signal(number, lambda number, _: received.append(number))
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def watch(session: Live, seconds: float | None, stop: list[int]) -> Status:
+    """Show meters until the time is up, `stop` fills or the stream fails."""
+    terminal = console(stderr=True)
+    with rich.live.Live(console=terminal, auto_refresh=False, transient=True) as screen:
+        while True:
+            status = session.status()
+            if stop or session.failure or (seconds and status.seconds >= seconds):
+                return status
+            if terminal.is_terminal:
+                screen.update(_view(session, status), refresh=True)
+            time.sleep(_REFRESH_SECONDS)

@@ -1,0 +1,76 @@
+"""Output for people and for programs. Names are always text: never markup or escape codes."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(message: object) -> None:
+    click.echo(plain(message))
+
+
+def note(message: str) -> None:
+    """On standard error, which keeps standard output for results."""
+    console(stderr=True).print(plain(message), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    note(f"rtsep: {message}")
+
+
+def print_json(report: object) -> None:
+    click.echo(json.dumps(report, indent=2, default=str))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Column, Table
+
+    table = Table(
+        *(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console().print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields a function of what is happening and the fraction done."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    terminal = console(stderr=True)
+    with Progress(
+        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda stage, fraction: bar.update(task, description=plain(stage), completed=fraction)
+
+
+def announce_compiling() -> None:
+    from rtsep.dsp.jit import on_first_compile
+
+    on_first_compile(
+        lambda: note("Compiling for this processor. This takes up to half a minute, once.")
+    )
