@@ -1,0 +1,81 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import rtsep
+from rtsep.evaluation.piece import synthesise
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+RATE = 48000
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return synthesise(10, RATE, seed=1)
+
+
+@pytest.fixture(scope="session")
+def truth():
+    return synthesise(4, RATE, seed=2)
+
+
+@pytest.fixture(scope="session")
+def mixture(truth):
+    mixture = np.sum(list(truth.values()), axis=0)
+    mixture.flags.writeable = False
+    return mixture
+
+
+@pytest.fixture(scope="session")
+def trio(examples):
+    """With the phase model on, so that every stage runs."""
+    return rtsep.learn(examples, RATE).with_settings(kappa=0.5)
+
+
+@pytest.fixture(scope="session")
+def trio_path(trio, tmp_path_factory):
+    return trio.save(tmp_path_factory.mktemp("presets") / "trio.rtsep")
+
+
+@pytest.fixture(autouse=True)
+def own_library(tmp_path, monkeypatch):
+    """No test sees or changes the user's presets or settings."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "rtsep", *map(str, arguments)]
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real command in `tmp_path`. With `error`, it must fail in one line that says so."""
+
+    def run(*arguments, error=None, env=None):
+        result = subprocess.run(
+            command(*arguments),
+            cwd=tmp_path,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        if error is None:
+            assert result.returncode == 0, result.stderr
+        else:
+            lines = [
+                line for line in result.stderr.splitlines() if not line.startswith("Compiling")
+            ]
+            assert result.returncode != 0
+            assert len(lines) == 1, result.stderr
+            assert error in lines[0]
+        return result.stdout
+
+    return run

@@ -1,0 +1,92 @@
+"""A private JACK server with no hardware, and a client that acts as microphone and speakers."""
+
+import os
+import subprocess
+import sys
+import time
+import zlib
+from contextlib import contextmanager
+
+import numpy as np
+
+RATE, BLOCK = 48000, 128
+
+
+@contextmanager
+def running(*arguments, **options):
+    process = subprocess.Popen(arguments, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.communicate(timeout=5)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.communicate()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+@contextmanager
+def studio(audio, folder, real_time=False):
+    """Yields the environment for clients and the server's process.
+
+    The device `mic` plays `audio` once, from when something connects to it. What reaches the
+    device `spk` is appended to `folder/spk.raw`. Unless `real_time`, the server waits for its
+    clients, so no sample is lost on a busy machine.
+    """
+    # One name per checkout: JACK has eight slots, and frees a killed server's only for its name.
+    name = f"rtsep-test-{zlib.crc32(__file__.encode()):x}"
+    env = {
+        "JACK_DEFAULT_SERVER": name,
+        "JACK_NO_START_SERVER": "1",
+        "JACK_NO_AUDIO_RESERVATION": "1",
+    }
+    quiet = {"env": os.environ | env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    mode = "-R -P 70" if real_time else "-r -S -t 2000"
+    np.save(folder / "mic.npy", np.pad(audio, (RATE // 2, 0)))  # a listener takes time to start
+    with running(
+        *f"jackd -n {name} {mode} -d dummy -r {RATE} -p {BLOCK}".split(), **quiet
+    ) as server:
+        subprocess.run(["jack_wait", "-w", "-t", "20"], check=True, **quiet)
+        with running(sys.executable, __file__, folder, **quiet):
+            wait_until((folder / "ready").exists)
+            yield env, server
+
+
+def serve(folder):
+    import jack
+
+    audio, position = np.load(f"{folder}/mic.npy"), 0
+    mic, spk = jack.Client("mic"), jack.Client("spk")
+    out = mic.outports.register("out")
+    ins = [spk.inports.register(name) for name in ("left", "right")]
+
+    @mic.set_process_callback
+    def play(frames):
+        nonlocal position
+        out.get_array()[:] = 0
+        if out.number_of_connections:
+            block = audio[position : position + frames]
+            out.get_array()[: len(block)], position = block, position + frames
+
+    with open(f"{folder}/spk.raw", "wb", buffering=0) as heard:
+
+        @spk.set_process_callback
+        def record(frames):
+            if ins[0].number_of_connections:
+                heard.write(np.stack([port.get_array() for port in ins], axis=1).tobytes())
+
+        with mic, spk:
+            open(f"{folder}/ready", "w").close()
+            time.sleep(3600)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

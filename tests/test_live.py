@@ -1,0 +1,138 @@
+"""`rtsep live` through PortAudio and a real JACK server."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.signal
+import soundfile
+from conftest import RATE, command
+from jack_server import running, studio, wait_until
+
+import rtsep
+from rtsep.dsp.scores import si_sdr_db
+
+
+@pytest.fixture
+def jack(mixture, tmp_path):
+    with studio(mixture, tmp_path) as (env, server):
+        yield env, server
+
+
+def read_stems(folder, preset):
+    return np.array(
+        [soundfile.read(folder / f"{x}.wav", dtype="float32")[0] for x in preset.sources]
+    )
+
+
+def heard(tmp_path):
+    return np.fromfile(tmp_path / "spk.raw", (np.float32, 2))
+
+
+def lag(signal, excerpt):
+    """Where in `signal` the squared difference is least."""
+    signal = signal.astype(float)
+    energy = scipy.signal.correlate(signal**2, np.ones(len(excerpt)), "valid")
+    return int((energy - 2 * scipy.signal.correlate(signal, excerpt, "valid")).argmin())
+
+
+def test_recorded_stems_match_the_separator_and_the_solo_is_heard(
+    jack, cli, trio, trio_path, mixture, tmp_path
+):
+    arguments = "-i mic -o spk --solo flute --record take --seconds 3 --json"
+    report = json.loads(cli("live", "-p", trio_path, *arguments.split(), env=jack[0]))
+    stems = read_stems(tmp_path / "take", trio)
+    assert stems.shape == (3, 3 * RATE)
+    assert report["algorithmic_latency_ms"] == 10
+
+    arrived = np.pad(mixture, (lag(stems.sum(axis=0), mixture[:RATE]) - 480, 0))
+    assert np.allclose(stems, rtsep.Separator(trio, RATE).process(arrived[: 3 * RATE]), atol=1e-6)
+    flute, played = stems[0, RATE : 2 * RATE], heard(tmp_path)
+    assert np.allclose(played[lag(played[:, 0], flute) :][:RATE], flute[:, None], atol=1e-6)
+
+
+def test_nothing_is_played_unasked_and_no_recording_is_overwritten(jack, cli, tmp_path):
+    arguments = [
+        "live",
+        "-p",
+        "drums",
+        "-i",
+        "MI",
+        "--block",
+        "441",
+        "--record",
+        "take",
+        "--seconds",
+        "1.5",
+    ]
+    assert "dropouts" in cli(*arguments, env=jack[0])
+    assert not len(heard(tmp_path))
+    take = (tmp_path / "take/rest.wav").read_bytes()
+    assert soundfile.read(tmp_path / "take/rest.wav")[0].any()
+    cli(*arguments, env=jack[0], error="already exists")
+    cli(*arguments, "--force", "--rate", 44100, env=jack[0], error="its own rate is 48000 Hz")
+    assert (tmp_path / "take/rest.wav").read_bytes() == take
+
+
+def test_devices_are_listed_and_wrong_choices_are_named(jack, cli):
+    env = jack[0]
+    devices = {device["name"]: device for device in json.loads(cli("devices", "--json", env=env))}
+    assert (devices["mic"]["inputs"], devices["spk"]["outputs"]) == (1, 2)
+    cli("live", "-p", "drums", "-i", devices["mic"]["number"], "--seconds", 0.1, env=env)
+    for arguments, message in [
+        ("-i nothing", "No input matches 'nothing'"),
+        ("-i 99", "No input matches"),
+        ("-i m", "Several inputs match"),
+        ("-i mic -o mic", "No output matches"),
+        ("-i mic --input-channels 2", "no input channel 2"),
+        ("-i mic --solo tuba", "no source 'tuba'"),
+        ("-i mic --block 1", "buffer size"),
+    ]:
+        cli("live", "-p", "drums", *arguments.split(), env=env, error=message)
+
+
+TWO_CLOCKS = """
+import time, rtsep
+from rtsep.hosts.live import Live, Route
+from rtsep.hosts.portaudio import find_device
+
+Route.shares_clock = False
+route = Route(find_device("mic", "input"), find_device("spk", "output"), block_frames=512)
+with Live(rtsep.load_preset("drums"), route) as live:
+    while live.status().seconds < 3 and not live.failure:
+        time.sleep(0.05)
+"""
+
+
+def test_separate_streams_are_joined_by_the_bridge(jack, mixture, tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", TWO_CLOCKS], env=os.environ | jack[0], check=True, timeout=240
+    )
+    played, excerpt = heard(tmp_path)[:, 1], mixture[2 * RATE - 4000 : 2 * RATE - 2000]
+    assert si_sdr_db(played[lag(played, excerpt) :][: len(excerpt)], excerpt) > 15
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "server killed", "server stopped"])
+def test_the_recording_is_whole_however_it_ends(jack, trio, trio_path, mixture, tmp_path, ending):
+    env, server = jack
+    arguments = command(
+        "live", "-p", trio_path, "-i", "mic", "-o", "spk", "--record", tmp_path / "take"
+    )
+    with running(*arguments, env=os.environ | env, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: process.poll() is not None or len(heard(tmp_path)) > 2 * RATE)
+        played = len(heard(tmp_path))
+        if ending.startswith("SIG"):
+            process.send_signal(getattr(signal, ending))
+        else:
+            server.kill() if ending == "server killed" else server.terminate()
+        errors = process.communicate(timeout=30)[1]  # a guard against a hang, not a measure
+    assert "Traceback" not in errors
+    assert ("Lost 'mic'" in errors) == bool(process.returncode) == ending.startswith("server")
+    recorded = read_stems(tmp_path / "take", trio).sum(axis=0)
+    assert len(recorded) >= played - 1024
+    recorded = recorded[lag(recorded, mixture[:RATE]) :][: len(mixture)]
+    assert np.allclose(recorded, mixture[: len(recorded)], atol=1e-6)
