@@ -42,6 +42,12 @@ def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[st
     help="Play the mix here, or on `default`. Use headphones.",
 )
 @click.option(
+    "--virtual-mic", is_flag=True, help="Offer the mix to other programs as a microphone."
+)
+@click.option(
+    "--stems-out", is_flag=True, help="Play each stem, before the mixer, on its own channels of -o."
+)
+@click.option(
     "--input-channels", callback=_channels, metavar="1,2", help="[default: the first two]"
 )
 @click.option("--rate", type=int, metavar="HZ", help="Sample rate. [default: the input's]")
@@ -65,6 +71,8 @@ def live(
     preset: str,
     source: str | None,
     sink: str | None,
+    virtual_mic: bool,
+    stems_out: bool,
     input_channels: tuple[int, ...],
     rate: int | None,
     block: int,
@@ -81,9 +89,14 @@ def live(
 
     Nothing is played unless -o is given, because a microphone beside speakers howls.
     """
+    if stems_out and sink is None:
+        raise click.UsageError("--stems-out needs an output; give one with -o.")
+    if stems_out and (solo or mute or gain) and not virtual_mic:
+        raise click.UsageError("--stems-out bypasses the mixer; leave out the faders.")
+
     from dataclasses import asdict
 
-    from rtsep.cli.meters import stop_signals, summary, watch
+    from rtsep.cli.meters import introduction, stop_signals, summary, watch
     from rtsep.engine.mixer import Faders
     from rtsep.hosts.live import Live, Route
     from rtsep.hosts.portaudio import find_device
@@ -93,7 +106,8 @@ def live(
     loaded = load_preset(preset).with_latency(latency_ms)
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
     sink_device = None if sink is None else find_device(sink, "output")
-    route = Route(find_device(source, "input"), sink_device, input_channels, rate, block)
+    source_device = find_device(source, "input")
+    route = Route(source_device, sink_device, input_channels, rate, block, virtual_mic, stems_out)
     announce_compiling()
     session, recorder = Live(loaded, route, faders), None
     if record:
@@ -102,16 +116,8 @@ def live(
         )
         session.desk.add_listener(recorder.write)
     try:
-        with session, stop_signals() as stop:
-            playing = (
-                f"playing on {sink_device.name}"
-                if sink_device
-                else "not playing (-o plays the mix)"
-            )
-            note(
-                f"Listening to {route.source.name} at {session.desk.sample_rate} Hz, "
-                f"{playing}. Ctrl-C stops."
-            )
+        with stop_signals() as stop, session:
+            note(introduction(session))
             status = watch(session, seconds, stop)
     finally:
         if recorder:

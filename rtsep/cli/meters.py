@@ -19,6 +19,20 @@ _RANGE_DB = 72
 _COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#bbbbbb")
 
 
+def introduction(session: Live) -> str:
+    route, desk = session.route, session.desk
+    parts = [f"Listening to {route.source.name} at {desk.sample_rate} Hz"]
+    if route.sink and route.stems_out:
+        parts.append(f"playing {', then '.join(desk.preset.sources)} on {route.sink.name}")
+    elif route.sink:
+        parts.append(f"playing on {route.sink.name}")
+    if session.virtual_mic:
+        parts.append(f"offering the microphone {session.virtual_mic.name!r}")
+    if len(parts) == 1:
+        parts.append("not playing (-o plays the mix)")
+    return f"{', '.join(parts)}. Ctrl-C stops."
+
+
 def summary(status: Status) -> str:
     return (
         f"{status.seconds:.1f} s | latency {status.algorithmic_latency_ms:.1f} ms"

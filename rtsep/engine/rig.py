@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rtsep import limits
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Atomic, Indices, Matrix, Struct, Tensor, caster
 from rtsep.engine.meters import Meters, measure, plan_meters
@@ -38,7 +39,7 @@ class Rig(Struct):
     fade_frames: int
     frames: Atomic = 0  # ever
     input_channels: Indices  # which of the host's channels are separated
-    routing: Matrix  # (output channels, separated channels)
+    routing: Matrix  # (output channels, signals): the channels of the mix, then of each stem
     meters: Meters  # input, then output
     block: Matrix
 
@@ -59,18 +60,27 @@ def plan_deck(preset: Preset, gains: Floats, sample_rate: int, channels: int) ->
     )
 
 
-def plan_rig(deck: Deck, sample_rate: int, input_channels: list[int], outputs: int) -> Rig:
+def stem_routing(channels: int, outputs: int) -> Floats:
+    """Every channel of every stem, before the mixer, gets an output of its own."""
+    return np.eye(outputs, channels * (1 + int(limits.SOURCES.high)), channels, np.float32)
+
+
+def mix_routing(channels: int, outputs: int) -> Floats:
     """Mono goes to every output; more channels than outputs are folded onto them in turn."""
-    channels = len(input_channels)
-    routing = np.zeros((outputs, channels), np.float32)
+    routing = np.zeros_like(stem_routing(channels, outputs))
     for i in range(max(outputs, channels) if outputs else 0):
         routing[i % outputs, i % channels] = 1
+    return routing / routing.sum(axis=1, keepdims=True)
+
+
+def plan_rig(deck: Deck, sample_rate: int, input_channels: list[int], outputs: int) -> Rig:
+    channels = len(input_channels)
     return Rig(
         current=deck.address,
         warm_up_frames=int(_WARM_UP_SECONDS * sample_rate),
         fade_frames=int(_FADE_SECONDS * sample_rate),
         input_channels=np.array(input_channels, np.int32),
-        routing=routing / routing.sum(axis=1, keepdims=True),
+        routing=mix_routing(channels, outputs),
         meters=plan_meters(2, sample_rate),
         block=np.zeros((CHUNK_FRAMES, channels), np.float32),
     )
@@ -89,6 +99,16 @@ def _fade(rig: Rig, old: Floats, new: Floats) -> None:
         weight = min(max((rig.handover_frames + i - rig.warm_up_frames) / rig.fade_frames, 0), 1)
         for channel in range(old.shape[1]):
             old[i, channel] += weight * (new[i, channel] - old[i, channel])
+
+
+@kernel
+def _route(routing: Floats, first_signal: int, signals: Floats, out: Floats) -> None:
+    for output in range(len(routing)):
+        for signal in range(signals.shape[1]):
+            gain = routing[output, first_signal + signal]
+            if gain != 0:
+                for i in range(len(signals)):
+                    out[i, output] += gain * signals[i, signal]
 
 
 @helper
@@ -114,12 +134,9 @@ def _run_chunk(rig: Rig, block: Floats, out: Floats) -> None:
     push(deck.stem_ring, rows)
     for meter, audio in enumerate((block, mixed)):
         measure(rig.meters, meter, audio)
-    routing = rig.routing
-    for output in range(len(routing)):
-        out[:frames, output] = 0
-        for channel in range(channels):
-            for i in range(frames):
-                out[i, output] += routing[output, channel] * mixed[i, channel]
+    out[:frames] = 0
+    _route(rig.routing, 0, mixed, out)
+    _route(rig.routing, channels, rows, out)
 
     if incoming:
         rig.handover_frames += frames

@@ -24,21 +24,22 @@ class Port(Struct):
     """The user data of an input or duplex stream."""
 
     rig: int  # addresses
-    bridge: int = 0
+    bridge: int = 0  # takes the first of the rig's outputs
+    mic_bridge: int = 0  # takes the last
     input_channels: int
-    duplex: int
+    duplex_channels: int  # how many of the first this stream plays itself
     xruns: Atomic = 0
-    mixed: Matrix  # the output, on its way to the bridge
+    mixed: Matrix  # the rig's outputs
 
 
 _port_at, _rig_at, _bridge_at = caster(Port), caster(Rig), caster(Bridge)
 
 
-def plan_port(rig: Rig, input_channels: int, duplex: bool) -> Port:
+def plan_port(rig: Rig, input_channels: int, duplex: bool, mic_channels: int = 0) -> Port:
     return Port(
         rig=rig.address,
         input_channels=input_channels,
-        duplex=duplex,
+        duplex_channels=duplex * (len(rig.routing) - mic_channels),
         mixed=np.zeros((1024, len(rig.routing)), np.float32),
     )
 
@@ -47,12 +48,18 @@ def on_input(samples_in: Any, samples_out: Any, count: Any, _: Any, status: Any,
     port, frames = _port_at(data), np.int64(count)
     port.xruns += (status & _XRUN_FLAGS) != 0
     arriving, step = carray(samples_in, (frames, port.input_channels)), len(port.mixed)
-    leaving = carray(samples_out, (frames, port.mixed.shape[1]))
+    leaving = carray(samples_out, (frames, port.duplex_channels))
     for start in range(0, frames, step):
-        mixed = leaving[start : start + step] if port.duplex else port.mixed[: frames - start]
+        mixed = port.mixed[: frames - start]
         run_block(_rig_at(port.rig), arriving[start : start + step], mixed)
+        for channel in range(port.duplex_channels):
+            for i in range(len(mixed)):
+                leaving[start + i, channel] = mixed[i, channel]
         if port.bridge:
             push(_bridge_at(port.bridge).ring, mixed)
+        if port.mic_bridge:
+            ring = _bridge_at(port.mic_bridge).ring
+            push(ring, mixed[:, -ring.rows.shape[1] :])
     return _CONTINUE
 
 

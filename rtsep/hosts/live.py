@@ -2,16 +2,22 @@
 
 import threading
 import time
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from rtsep import limits
+from rtsep.dsp.jit import Floats
 from rtsep.engine.bridge import Bridge, plan_bridge
 from rtsep.engine.mixer import Faders
+from rtsep.engine.rig import Rig, mix_routing, stem_routing
 from rtsep.errors import DeviceError, RtsepError
 from rtsep.hosts.callbacks import compiled, on_input, on_output, plan_port
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.portaudio import Device, Stream
+from rtsep.hosts.virtual_mic import MIC_CHANNELS, plan_virtual_mic, remove_leftovers
 from rtsep.preset.model import Preset
 
 _PUMP_SECONDS = 0.05
@@ -28,6 +34,8 @@ class Route:
     input_channels: tuple[int, ...] = ()  # counted from 1; by default the first two
     sample_rate: int | None = None  # by default the input's own
     block_frames: int = 128
+    virtual_mic: bool = False  # offer the mix to other programs as a microphone
+    stems_out: bool = False  # the sink gets each stem on channels of its own, and not the mix
 
     def channel_indices(self) -> list[int]:
         chosen = self.input_channels or (1, 2)[: self.source.inputs]
@@ -38,6 +46,17 @@ class Route:
                     f"choose from 1 to {self.source.inputs}."
                 )
         return [channel - 1 for channel in chosen]
+
+    def sink_routing(self, sources: int) -> Floats:
+        channels, outputs = len(self.channel_indices()), self.sink.outputs if self.sink else 0
+        if not (self.sink and self.stems_out):
+            return mix_routing(channels, min(max(channels, 2), outputs))
+        if sources * channels > outputs:
+            raise DeviceError(
+                f"The stems need {sources * channels} output channels and {self.sink.name!r} has "
+                f"{outputs}; choose another output, or fewer input channels."
+            )
+        return stem_routing(channels, sources * channels)
 
     @property
     def shares_clock(self) -> bool:
@@ -63,35 +82,52 @@ class Live:
     def __init__(self, preset: Preset, route: Route, faders: Faders | None = None) -> None:
         self.route = route
         self.failure: RtsepError | None = None
-        source, sink, channels = route.source, route.sink, route.channel_indices()
-        rate = limits.SAMPLE_RATE.check_whole(route.sample_rate or source.sample_rate)
+        self.virtual_mic = plan_virtual_mic(route.source) if route.virtual_mic else None
+        channels = route.channel_indices()
+        rate = limits.SAMPLE_RATE.check_whole(route.sample_rate or route.source.sample_rate)
         limits.BLOCK.check_whole(route.block_frames)
-        outputs = min(max(len(channels), 2), sink.outputs) if sink else 0
-        self.desk = Desk(preset, rate, channels, outputs, faders)
-        self._bridge: Bridge | None = None
-        self._port = plan_port(self.desk.rig, max(channels) + 1, route.shares_clock)
+        played = route.sink_routing(len(preset.sources))
+        offered = mix_routing(len(channels), MIC_CHANNELS * route.virtual_mic)
+        self.desk = Desk(preset, rate, channels, len(played) + len(offered), faders)
+        self.desk.rig.routing = np.concatenate([played, offered])
+        self._sink = (route.sink, len(played)) if route.sink else None
+        self._port = plan_port(self.desk.rig, max(channels) + 1, route.shares_clock, len(offered))
         self._streams: list[Stream] = []
+        self._bridges: list[Bridge] = []  # one for each stream after the first
+        self._resources = ExitStack()
         self._stopping = threading.Event()
         self._pump = threading.Thread(target=self._pump_and_watch, name="rtsep pump", daemon=True)
         self._first_seen: tuple[int, float] | None = None  # frames, and when
 
     def _open(self) -> None:
-        route, rate, block = self.route, self.desk.sample_rate, self.route.block_frames
-        sink = (route.sink, len(self.desk.rig.routing)) if route.sink else None
-        source = route.source, self._port.input_channels
-        duplex_sink = sink if route.shares_clock else None
-        callback = compiled(on_input).address
-        self._streams.append(Stream(source, duplex_sink, rate, block, callback, self._port.address))
-        if sink and not duplex_sink:
-            sink_rate = sink[0].sample_rate
-            # Hosts deliver in bursts as long as their buffers, and both ends may do so at once.
-            delay_seconds = 2 * self._streams[0].latency_seconds + block / sink_rate
-            self._bridge = plan_bridge(rate, sink_rate, sink[1], delay_seconds)
-            self._port.bridge = self._bridge.address
-            callback = compiled(on_output).address
-            self._streams.append(
-                Stream(None, sink, sink_rate, block, callback, self._bridge.address)
-            )
+        route, port, mic = self.route, self._port, self.virtual_mic
+        source, duplex_sink = route.source, self._sink if route.shares_clock else None
+        rate, callback = self.desk.sample_rate, compiled(on_input).address
+        if mic:
+            self._resources.enter_context(mic)
+        elif source.through_server:
+            remove_leftovers()  # one may be the default input
+        self._resources.callback(self._close_streams)
+        with mic.avoiding() if mic else nullcontext():
+            ends = (source, port.input_channels), duplex_sink
+            self._streams.append(Stream(*ends, rate, route.block_frames, callback, port.address))
+            if self._sink and not duplex_sink:
+                port.bridge = self._bridge_to(*self._sink).address
+        if mic:
+            with mic.feeding():
+                port.mic_bridge = self._bridge_to(mic.feed, MIC_CHANNELS).address
+
+    def _bridge_to(self, sink: Device, channels: int) -> Bridge:
+        block, sink_rate = self.route.block_frames, sink.sample_rate
+        # Hosts deliver in bursts as long as their buffers, and both ends may do so at once.
+        delay_seconds = 2 * self._streams[0].latency_seconds + block / sink_rate
+        bridge = plan_bridge(self.desk.sample_rate, sink_rate, channels, delay_seconds)
+        callback = compiled(on_output).address
+        self._streams.append(
+            Stream(None, (sink, channels), sink_rate, block, callback, bridge.address)
+        )
+        self._bridges.append(bridge)
+        return bridge
 
     def __enter__(self) -> Self:
         try:
@@ -99,7 +135,7 @@ class Live:
             for stream in reversed(self._streams):
                 stream.start()
         except BaseException:
-            self._close_streams()
+            self._resources.close()
             raise
         self._pump.start()
         return self
@@ -108,7 +144,7 @@ class Live:
         """Listeners get the last audio first, because closing a lost device can stall."""
         self._stopping.set()
         self._pump.join()
-        self._close_streams()
+        self._resources.close()
 
     def _close_streams(self) -> None:
         streams, self._streams = self._streams, []
@@ -116,15 +152,18 @@ class Live:
             _abandoned.append((self, streams))
 
     def _pump_and_watch(self) -> None:
-        seen, idle_rounds, stopping = [0, 0], [0, 0], False
+        ends: list[Rig | Bridge] = [self.desk.rig, *self._bridges]
+        seen, idle_rounds, stopping = [0] * len(ends), [0] * len(ends), False
         try:
             while not stopping:
                 stopping = self._stopping.wait(_PUMP_SECONDS)
                 self.desk.pump()
+                if self.virtual_mic and self.virtual_mic.failure:
+                    raise self.virtual_mic.failure
                 if not self._first_seen and (frames := self.desk.rig.frames):
                     self._first_seen = frames, time.monotonic()
                 # Counting rounds, not seconds, survives the process being suspended.
-                for i, end in enumerate(filter(None, (self.desk.rig, self._bridge))):
+                for i, end in enumerate(ends):
                     idle_rounds[i], seen[i] = (
                         (idle_rounds[i] + 1) * (end.frames == seen[i]),
                         end.frames,
@@ -140,17 +179,20 @@ class Live:
 
     def status(self) -> Status:
         now, frames, rate = time.monotonic(), self.desk.rig.frames, self.desk.sample_rate
-        latency_seconds = sum(stream.latency_seconds for stream in self._streams)
+        latency_seconds = sum(stream.latency_seconds for stream in self._streams[:1])
         first_frames, since = self._first_seen or (frames, now)
         expected_seconds = (now - since) * (1 - _CLOCK_TOLERANCE) - latency_seconds
-        if self._bridge:
-            latency_seconds += self._bridge.target_fill / rate
+        bridged = zip(self._streams[1:], self._bridges, strict=False)  # no streams once closed
+        latency_seconds += max(
+            (stream.latency_seconds + bridge.target_fill / rate for stream, bridge in bridged),
+            default=0,
+        )
         return Status(
             seconds=frames / rate,
             algorithmic_latency_ms=1000 * self.desk.latency_samples / rate,
             device_latency_ms=1000 * latency_seconds,
             load=sum(stream.load for stream in self._streams),
-            dropouts=self._port.xruns + (self._bridge.interruptions if self._bridge else 0),
+            dropouts=self._port.xruns + sum(bridge.interruptions for bridge in self._bridges),
             lost_seconds=max(0, expected_seconds - (frames - first_frames) / rate)
             + self.desk.dropped_frames / rate,
         )

@@ -2,10 +2,15 @@
 
 import atexit
 import os
+import re
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from rtsep.errors import DeviceError
@@ -13,8 +18,11 @@ from rtsep.errors import DeviceError
 Direction = Literal["input", "output"]
 _PRIORITY = 60
 _CLOSE_SECONDS = 1.0
+# Copies of the library that a dead server has left unfit to shut down. They stay loaded.
+_wedged: list[Any] = []
 
 
+@cache
 def _sounddevice() -> Any:
     """Imported late: it loads PortAudio, which nothing but live audio needs."""
     try:
@@ -23,7 +31,50 @@ def _sounddevice() -> Any:
         raise DeviceError(
             "PortAudio is not installed; on Debian or Ubuntu: sudo apt install libportaudio2"
         ) from None
+    atexit.unregister(sounddevice._exit_handler)
+    atexit.register(_shut_down)
     return sounddevice
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Before it reports a failure, PortAudio prints its own source code on standard error."""
+    with ExitStack() as stack:
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:  # a window may have no stderr
+            previous = os.dup(2)
+            stack.callback(os.close, previous)
+            stack.callback(os.dup2, previous, 2)
+            os.dup2(nowhere.fileno(), 2)
+        yield
+
+
+def _shut_down() -> bool:
+    """False if that is unsafe: PortAudio aborts the process if its JACK server has gone."""
+    sd = _sounddevice()
+    if sd._lib in _wedged:
+        return False
+    if jack := next((device for device in list_devices() if "JACK" in device.host_api), None):
+        kind = sd.RawInputStream if jack.inputs else sd.RawOutputStream
+        try:
+            with _hushed():  # a stream opens only while the server lives
+                kind(device=jack.number, channels=1).close()
+        except sd.PortAudioError:
+            return False
+    sd._terminate()
+    return True
+
+
+def rescan_devices() -> None:
+    """Look for devices again. Close every stream first; `Device`s from before are then stale."""
+    sd = _sounddevice()
+    if not _shut_down():  # it cannot start twice either, so a new copy takes over
+        _wedged.append(sd._lib)
+        if not os.path.isabs(sd._libname):  # Linux names the library without its folder
+            maps = Path("/proc/self/maps").read_text()
+            sd._libname = re.findall(r"/.*/libportaudio.*", maps)[0]
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            sd._lib = sd._ffi.dlopen(shutil.copy(sd._libname, folder))
+    sd._initialize()
 
 
 @dataclass(frozen=True)
@@ -36,6 +87,11 @@ class Device:
     sample_rate: int
     default_input: bool
     default_output: bool
+
+    @property
+    def through_server(self) -> bool:
+        """Whether it is one of ALSA's names for PulseAudio or PipeWire."""
+        return self.host_api == "ALSA" and self.name in ("default", "pulse", "pipewire")
 
 
 def list_devices() -> list[Device]:
@@ -110,6 +166,7 @@ class Stream:
         self.name = " and ".join(dict.fromkeys(repr(device.name) for device, _ in ends))
         self._advice = f"its own rate is {ends[0][0].sample_rate} Hz"
         self._sample_rate = sample_rate
+        self._through_server = any(device.through_server for device, _ in ends)
         numbers, channels = [device.number for device, _ in ends], [count for _, count in ends]
         duplex = len(ends) == 2
         with self._errors():
@@ -133,7 +190,8 @@ class Stream:
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
-            yield
+            with _hushed():
+                yield
         except _sounddevice().PortAudioError as error:
             cause = str(error.args[0]).rpartition(": ")[2]
             advice = self._advice if "sample rate" in cause else "is it plugged in, and free?"
@@ -142,7 +200,8 @@ class Stream:
             ) from None
 
     def start(self) -> None:
-        with self._errors(), _real_time_priority():
+        # PortAudio spins until a server's client thread has run, so it must not outrank that.
+        with self._errors(), nullcontext() if self._through_server else _real_time_priority():
             self._stream.start()
 
     @property
@@ -156,5 +215,5 @@ class Stream:
         closer.start()
         closer.join(_CLOSE_SECONDS)
         if closer.is_alive():
-            atexit.unregister(_sounddevice()._exit_handler)  # which would hang in the same way
+            _wedged.append(_sounddevice()._lib)
         return not closer.is_alive()

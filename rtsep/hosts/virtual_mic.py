@@ -1,0 +1,163 @@
+"""A microphone for other programs: an output that rtsep plays into, and that they record from."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
+from typing import Self
+
+from rtsep.errors import DeviceError
+from rtsep.hosts import pulse
+from rtsep.hosts.portaudio import Device, list_devices
+from rtsep.hosts.pulse import Side, pactl
+
+MIC_CHANNELS = 2
+_RATE = 48000  # what calls and PipeWire run at
+_MIC, _FEED = "rtsep", "rtsep_feed"
+_OWN_DEVICES = {_MIC, _FEED, f"{_FEED}.monitor"}
+_LISTENER, _FEEDER = "rtsep live", "rtsep virtual microphone"  # the names of our streams
+# Each is a module and its arguments. Without `norewinds`, an idle sink runs two seconds ahead.
+_MODULES = (
+    f"module-null-sink sink_name={_FEED} rate={_RATE} format=float32le norewinds=1 "
+    f"channel_map=front-left,front-right sink_properties=device.description={_FEED}",
+    f"module-remap-source source_name={_MIC} master={_FEED}.monitor "
+    f"source_properties=device.description={_MIC}",
+)
+_LOOPBACK = re.compile(r"BlackHole|VB-Cable|CABLE (In|Out)put", re.IGNORECASE)
+
+
+class VirtualMic:
+    """An installed loopback device. Use as a context manager; `failure` is set if it must end."""
+
+    def __init__(self, name: str, feed: Device) -> None:
+        self.name, self.feed = name, feed  # what other programs choose, and what rtsep plays into
+        self.failure: DeviceError | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def feeding(self) -> AbstractContextManager[None]:
+        """Open the stream to `feed` in here."""
+        return nullcontext()
+
+    def avoiding(self) -> AbstractContextManager[None]:
+        """Open every other stream in here."""
+        return nullcontext()
+
+
+class _ServerMic(VirtualMic):
+    """A null sink, whose sound the server offers as a source."""
+
+    def __enter__(self) -> Self:
+        if _is_fed():
+            raise DeviceError("Another rtsep has the virtual microphone; stop that one first.")
+        _remove()
+        # Chosen first, because the server may make the new devices its defaults.
+        self._homes: dict[Side, str] = {
+            side: os.environ.get(f"PULSE_{side.upper()}") or pactl(f"get-default-{side}")
+            for side in pulse.STREAMS_OF
+        }
+        if own := _OWN_DEVICES.intersection(self._homes.values()):
+            raise DeviceError(f"{own.pop()!r} is the virtual microphone; choose another device.")
+        with ExitStack() as stack:
+            for module in _MODULES:
+                stack.callback(_unload, pactl("load-module", *module.split()))
+            events = stack.enter_context(pulse.start_pactl("subscribe"))
+            guard = threading.Thread(target=self._guard, args=[events.stdout], daemon=True)
+            guard.start()
+            stack.callback(guard.join)
+            stack.callback(events.kill)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def feeding(self) -> AbstractContextManager[None]:
+        return pulse.connecting(_FEEDER, {"sink": _FEED})
+
+    def avoiding(self) -> AbstractContextManager[None]:
+        return pulse.connecting(_LISTENER, self._homes)
+
+    def _guard(self, events: Iterable[str]) -> None:
+        """PulseAudio moves streams when its default changes or their device goes.
+
+        Ours go back, or rtsep would listen to itself, or play the feed on the speakers.
+        """
+        try:
+            for event in events:
+                for side, kind in pulse.STREAMS_OF.items():
+                    if f"'change' on {kind} " in event:
+                        self._move_strays_back(side)
+        except DeviceError:
+            self.failure = DeviceError(
+                "The sound server lost the input, the output or the virtual microphone; "
+                "reconnect it and start again."
+            )
+
+    def _move_strays_back(self, side: Side) -> None:
+        move = f"move-{pulse.STREAMS_OF[side]}"
+        for number, device, application in pulse.streams(side):
+            if application == _FEEDER and device != _FEED:
+                pactl(move, number, _FEED)
+            elif application == _LISTENER and device in _OWN_DEVICES:
+                pactl(move, number, self._homes[side])
+            elif application == _LISTENER:
+                self._homes[side] = device
+
+
+def _is_fed() -> bool:
+    return any(stream.application == _FEEDER for stream in pulse.streams("sink"))
+
+
+def _unload(module_number: str) -> None:
+    with suppress(DeviceError):  # it has gone already, perhaps with the server
+        pactl("unload-module", module_number)
+
+
+def _remove() -> None:
+    for number, *description in reversed(pulse.table("modules")):
+        if " ".join(description).strip() in _MODULES:
+            _unload(number)
+
+
+def remove_leftovers() -> None:
+    """Remove a virtual microphone that a crash has left, if there is a server to ask."""
+    with suppress(DeviceError):
+        if not _is_fed():
+            _remove()
+
+
+def _find_loopback(source: Device, devices: list[Device]) -> VirtualMic:
+    feeds = [x for x in devices if _LOOPBACK.search(x.name) and x.outputs >= MIC_CHANNELS]
+    if not feeds:
+        driver = (
+            "BlackHole (brew install blackhole-2ch)"
+            if sys.platform == "darwin"
+            else "VB-Cable (https://vb-audio.com/Cable)"
+        )
+        raise DeviceError(f"The virtual microphone needs a loopback device; install {driver}.")
+    if _LOOPBACK.search(source.name):
+        raise DeviceError(f"{source.name!r} is the virtual microphone; choose another input.")
+    return VirtualMic(feeds[0].name.replace("CABLE Input", "CABLE Output"), feeds[0])
+
+
+def plan_virtual_mic(source: Device) -> VirtualMic:
+    """Checks that there can be one; nothing changes until it is entered."""
+    devices = list_devices()
+    if sys.platform != "linux":
+        return _find_loopback(source, devices)
+    pactl("info")
+    for device in devices:
+        if device.name == "pulse":
+            return _ServerMic(_MIC, replace(device, sample_rate=_RATE))
+    raise DeviceError(
+        "The virtual microphone needs ALSA's pulse plugin; "
+        "on Debian or Ubuntu: sudo apt install libasound2-plugins"
+    )
