@@ -9,6 +9,7 @@ import numpy as np
 
 from . import audio
 from .sources import SOURCES, Source
+from .sung import write_sung
 
 
 def gather(source: Source, corpus: Path, out: Path) -> float:
@@ -43,6 +44,11 @@ def main(corpus: Path, out: Path, only: tuple[str, ...]) -> None:
     for source in chosen:
         click.echo(f"{gather(source, corpus, out) / 60:6.1f} min  {source.folder}")
     credits = {s.folder: s.origin.credit for s in SOURCES if (out / s.folder).exists()}
+    if any(source.folder.startswith("speech") for source in chosen):
+        click.echo(f"{write_sung(out) / 60:6.1f} min  sung")
+    credits |= {
+        k.replace("speech/", "sung/"): v for k, v in credits.items() if k.startswith("speech/")
+    }
     (out / "credits.json").write_text(json.dumps(credits, indent=2) + "\n")
 
 

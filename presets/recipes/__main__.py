@@ -10,20 +10,28 @@ import numpy as np
 
 from presets.recipes.catalogue import RECIPES
 from presets.recipes.shelf import Shelf
+from rtsep.dsp.jit import Floats
 from rtsep.learning.batches import Remix
+from rtsep.learning.editing import experience_of, trace
 from rtsep.learning.training import Trainer
 from rtsep.learning.validation import Trial
+from rtsep.preset.model import Preset
 
-_VALIDATION_RATE, _VALIDATION_SECONDS, _VALIDATION_REMIXES = 48000, 5, 40
+_RATE, _REMIX_SECONDS, _REMIXES = 48000, 5, 40
 _REPORT_SECONDS = 300
 
 
-def validation_trial(remix: Remix) -> Trial:
-    """Remixes of audio that training never sees, end to end, each at the same level."""
-    rng, samples = np.random.default_rng(0), _VALIDATION_RATE * _VALIDATION_SECONDS
-    remixes = [remix(rng, _VALIDATION_RATE, samples) for _ in range(_VALIDATION_REMIXES)]
-    stems = np.concatenate([x / (x.sum(axis=0).std() + 1e-9) for x in remixes], axis=1)
-    return Trial(stems, _VALIDATION_RATE)
+def _remixes(remix: Remix, sample_rate: int) -> list[Floats]:
+    rng = np.random.default_rng(0)
+    remixes = (remix(rng, sample_rate, sample_rate * _REMIX_SECONDS) for _ in range(_REMIXES))
+    return [stems / (stems.sum(axis=0).std() + 1e-9) for stems in remixes]
+
+
+def with_experience(preset: Preset, remix: Remix) -> Preset:
+    """Note what the trained tracker meets, which later teaching must not disturb."""
+    assert preset.network
+    moments = [experience_of(trace(preset, _remixes(remix, rate), rate)) for rate in (16000, _RATE)]
+    return replace(preset, network=replace(preset.network, experience=np.mean(moments, axis=0)))
 
 
 def reporter(trainer: Trainer, trial: Trial) -> Callable[[float], None]:
@@ -51,9 +59,11 @@ def reporter(trainer: Trainer, trial: Trial) -> Callable[[float], None]:
 def main(name: str, material: Path, checkpoint: Path, minutes: float | None) -> None:
     recipe, shelf = RECIPES[name], Shelf(material, validation=False)
     course = replace(recipe.course, seconds=60 * minutes) if minutes else recipe.course
-    trainer = Trainer(recipe.untrained(), recipe.remix(shelf), course)
-    trial = validation_trial(recipe.remix(Shelf(material, validation=True)))
-    preset = trainer.train(reporter(trainer, trial), checkpoint)
+    remix = recipe.remix(shelf)
+    trainer = Trainer(recipe.untrained(), remix, course)
+    unseen = np.concatenate(_remixes(recipe.remix(Shelf(material, validation=True)), _RATE), axis=1)
+    trial = Trial(dict(zip(recipe.faders_db, unseen, strict=True)), _RATE)
+    preset = with_experience(trainer.train(reporter(trainer, trial), checkpoint), remix)
     preset = replace(preset, credits=shelf.credits(), scores_db=trial.scores_db(preset))
     path = preset.save(Path(__file__).parents[1] / f"{name}.rtsep", force=True)
     click.echo(f"{trainer.steps} steps; saved {path} with {preset.scores_db}")

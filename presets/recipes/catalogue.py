@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from presets.recipes.music import BandRemix, DrumsRemix, VocalsRemix
 from presets.recipes.shelf import Shelf
 from presets.recipes.speech import SpeechRemix
 from rtsep.dsp.bands import band_centres
 from rtsep.dsp.jit import Floats
 from rtsep.learning.batches import Remix
-from rtsep.learning.network import initial_parameters, to_network
 from rtsep.learning.training import Course
+from rtsep.learning.weights import from_network, initial_parameters, to_network
 from rtsep.limits import SILENT_DB
+from rtsep.preset.library import load_preset
 from rtsep.preset.model import Preset, Settings
 
 
@@ -25,6 +27,7 @@ class Recipe:
     units: int
     remix: Callable[[Shelf], Remix]
     course: Course
+    trunk_from: str | None = None  # a shipped preset, whose layers but the last are the start
 
     def untrained(self) -> Preset:
         parameters = initial_parameters(
@@ -35,6 +38,10 @@ class Recipe:
             layers=2,
             with_prior=False,
         )
+        if self.trunk_from:
+            network = load_preset(self.trunk_from).network
+            assert network
+            parameters = from_network(network) | {"last": parameters["last"]}
         return Preset(
             sources=tuple(self.faders_db),
             faders_db=tuple(self.faders_db.values()),
@@ -44,6 +51,10 @@ class Recipe:
             description=self.description,
         )
 
+
+_MUSIC = Settings(latency_ms=25, window_ms=53, smoothing_ms=0)
+_MUSIC_BANDS_HZ = band_centres(15.625, 1500, 15500)
+_MUSIC_RATES = (32000, 16000, 32000)
 
 RECIPES = {
     "speech": Recipe(
@@ -55,5 +66,34 @@ RECIPES = {
         SpeechRemix,
         # Most recordings of speech are at 16 kHz, which also trains fastest.
         Course(80 * 60, (16000, 16000, 48000, 16000), learning_rate=2.5e-3, perceptual_weight=2.5),
+    ),
+    "vocals": Recipe(
+        "Singing against its accompaniment",
+        {"vocals": 0, "accompaniment": SILENT_DB},
+        _MUSIC,
+        _MUSIC_BANDS_HZ,
+        256,
+        VocalsRemix,
+        Course(70 * 60, _MUSIC_RATES, hops=80, learning_rate=2.5e-3, perceptual_weight=0.5),
+    ),
+    "band": Recipe(
+        "A band in four parts",
+        dict.fromkeys(("vocals", "drums", "bass", "other"), 0),
+        _MUSIC,
+        _MUSIC_BANDS_HZ,
+        256,
+        BandRemix,
+        Course(25 * 60, _MUSIC_RATES, hops=80),
+        trunk_from="vocals",
+    ),
+    "drums": Recipe(
+        "Drums against everything else",
+        {"drums": 0, "rest": 0},
+        Settings(latency_ms=10, window_ms=53, smoothing_ms=0),
+        _MUSIC_BANDS_HZ,
+        256,
+        DrumsRemix,
+        Course(12 * 60, _MUSIC_RATES),
+        trunk_from="vocals",
     ),
 }

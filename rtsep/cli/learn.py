@@ -33,19 +33,17 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
     help="A file, or a bare name to save in your library.",
 )
 @click.option(
-    "--beta",
-    type=click.Choice([0, 1, 2]),
-    default=1,
-    show_default=True,
-    help="The NMF's divergence: Itakura-Saito, Kullback-Leibler or Euclidean.",
+    "--from", "base", metavar="PRESET", help="Teach this preset more, instead of starting anew."
 )
 @click.option(
-    "--sparsity",
-    type=float,
-    default=0.0,
-    show_default=True,
-    help="Favour few active bases, 0 to 10.",
+    "--refine", type=float, default=0, metavar="SECONDS", help="Also train a tracker for this long."
 )
+@click.option(
+    "--beta",
+    type=click.Choice([0, 1, 2]),
+    help="The NMF's divergence: Itakura-Saito, Kullback-Leibler (the default) or Euclidean.",
+)
+@click.option("--sparsity", type=float, help="Favour few active bases, from 0 (the default) to 10.")
 @click.option(
     "--credit", "credit_lines", multiple=True, metavar="TEXT", help="Credit the examples' authors."
 )
@@ -55,8 +53,10 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
 def learn(
     examples: tuple[str, ...],
     output: str,
-    beta: int,
-    sparsity: float,
+    base: str | None,
+    refine: float,
+    beta: int | None,
+    sparsity: float | None,
     credit_lines: tuple[str, ...],
     latency_ms: float | None,
     force: bool,
@@ -65,8 +65,10 @@ def learn(
     """Learn a preset from a file or folder of each source alone.
 
     \b
-    Example:
+    Examples:
       rtsep learn violin=violin.wav dog=barks/ -o practice.rtsep
+      rtsep learn fan=fan.wav -o no-fan                  the other source is `rest`
+      rtsep learn --from speech noise=keys.wav -o desk
     """
     import rtsep
     from rtsep.output import check_free
@@ -74,15 +76,24 @@ def learn(
 
     sources, path = _parse_examples(examples), destination(output)
     check_free([path], force)
-    timing = {} if latency_ms is None else {"latency_ms": latency_ms}
-    settings = rtsep.Settings().changed(beta=beta, sparsity=sparsity, **timing)
+    chosen = {"beta": beta, "sparsity": sparsity, "latency_ms": latency_ms}
+    changes = {name: value for name, value in chosen.items() if value is not None}
+    settings = rtsep.Settings().changed(**changes) if changes else None
+    start = None if base is None else rtsep.load_preset(base)
     announce_compiling()
     with progress_bar() as on_progress:
-        preset = rtsep.learn(sources, settings=settings, on_progress=on_progress)
+        preset = rtsep.learn(
+            sources, base=start, refine_seconds=refine, settings=settings, on_progress=on_progress
+        )
     replace(preset, credits=preset.credits + credit_lines).save(path, force=force)
     if as_json:
-        print_json({"path": path, "sources": preset.sources, "scores_db": preset.scores_db})
-    else:
-        rows = [(name, f"{score:+.1f} dB") for name, score in preset.scores_db.items()]
+        report = {name: getattr(preset, name) for name in ("sources", "stages", "scores_db")}
+        print_json({"path": path} | report)
+        return
+    if rows := [(name, f"{score:+.1f} dB") for name, score in preset.scores_db.items()]:
         print_table(("Source", "SI-SDR gained on held-back audio"), rows)
-        say(f"Saved {path}")
+    if start and (preset.bases, preset.network) == (start.bases, start.network):
+        say("The examples did not improve held-back audio, so the preset is as it was.")
+    elif refine and not preset.network:
+        say("Refining did not improve held-back audio, so the tracker was left out.")
+    say(f"Saved {path}, with the sources {', '.join(preset.sources)}")

@@ -4,23 +4,29 @@ Févotte and Idier (2011). Beta 0 (Itakura-Saito) models power; beta 1 (Kullback
 beta 2 (Euclidean) model magnitude. Each frame is scaled to sum to one, so level does not matter.
 """
 
+from rtsep.dsp.functions import exp, log
 from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.layout import Indices, Matrix, Struct, Vector
-from rtsep.dsp.simd import LANES, load, sqrt, store
+from rtsep.dsp.simd import LANES, load, maximum, minimum, sqrt, store
 from rtsep.dsp.vectors import combine, project, sum_of
 
 FLOOR = 1e-12
 # Zeros never recover, so each frame starts with this much weight spread over all bases.
 _RESTART = 0.1
+# Overshooting each update follows drums as well as twice the updates would. Two is unstable.
+RELAXATION = 1.8
+_ADAPTIVE_FLOOR = 1e-6  # per band: what lets an adaptive basis grow where it was empty
 
 
 class Nmf(Struct):
     beta: int
     iterations: int
     sparsity: float
+    adaptation: float  # how far the last source's bases move towards a frame; zero if fixed
     bases: Matrix  # (bases, bands); each sums to one, or is padding
     bounds: Indices  # source j owns bases bounds[j] to bounds[j + 1]
     emphasis: Vector  # per band: the weight that the bases were learned with
+    costs: Vector  # per basis: above one, it must fit that much better than others to be used
     activations: Vector
     target: Vector  # per band
     model: Vector
@@ -60,9 +66,29 @@ def update(nmf: Nmf) -> None:
     for at in range(0, len(activations), LANES):
         h = load(activations, at)
         # The penalty is relative to the denominator, whose scale depends on beta.
-        penalty = 1 + nmf.sparsity / (1 + nmf.bounds[-1] * h)
-        step = load(numerator, at) / (load(denominator, at) * penalty + 1e-30)
-        store(activations, at, h * (sqrt(step) if beta == 0 else step) + FLOOR)
+        penalty = load(nmf.costs, at) + nmf.sparsity / (1 + nmf.bounds[-1] * h)
+        step = load(numerator, at) / (load(denominator, at) * penalty + 1e-30) + FLOOR
+        power = RELAXATION / 2 if beta == 0 else RELAXATION
+        store(activations, at, minimum(h * exp(power * log(step)), 1) + FLOOR)
+
+
+@kernel
+def adapt(nmf: Nmf) -> None:
+    """Move each of the last source's bases towards its own share of this frame."""
+    target, model, ratio = nmf.target, nmf.model, nmf.ratio
+    combine(nmf.activations, nmf.bases, model)
+    for at in range(0, len(model), LANES):
+        store(ratio, at, load(target, at) / (load(model, at) + FLOOR))
+    project(nmf.bases, ratio, nmf.numerator)
+    for k in range(nmf.bounds[-2], nmf.bounds[-1]):
+        basis, step = nmf.bases[k], min(nmf.adaptation * nmf.activations[k], 0.5)
+        gain = step / (nmf.numerator[k] + FLOOR)
+        for at in range(0, len(basis), LANES):
+            moved = load(basis, at) * (1 - step + gain * load(ratio, at))
+            store(basis, at, maximum(moved, _ADAPTIVE_FLOOR))
+        scale = 1 / sum_of(basis)
+        for at in range(0, len(basis), LANES):
+            store(basis, at, load(basis, at) * scale)
 
 
 @kernel

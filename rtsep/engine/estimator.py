@@ -22,6 +22,8 @@ from rtsep.preset.model import Preset
 
 # A preset's `iterations` are for a hop of this length; other hops get as many per second.
 _ITERATIONS_HOP_MS = 5
+# Adaptive bases could learn the taught sound too, so they must fit clearly better to be used.
+_ADAPTIVE_COST = 1.2
 
 
 class Estimator(Struct):
@@ -51,11 +53,17 @@ def _plan_nmf(preset: Preset, framing: Framing) -> Nmf:
     if bases:
         spectra[:count, :bands] = bases.spectra / bases.spectra.sum(axis=1, keepdims=True)
         spectra[:count, :bands] += nmf.FLOOR  # keeps every product clear of denormals
+    costs, adaptation = _zeros(count) + 1, 0.0
+    if bases and settings.adaptation_ms:
+        costs[count - bases.counts[-1] :] = _ADAPTIVE_COST
+        adaptation = bases.counts[-1] * framing.hop_ms / settings.adaptation_ms
     return Nmf(
         beta=settings.beta,
         iterations=max(1, round(settings.iterations * framing.hop_ms / _ITERATIONS_HOP_MS)),
         sparsity=settings.sparsity,
+        adaptation=adaptation,
         bases=spectra,
+        costs=costs,
         bounds=np.cumsum([0, *(bases.counts if bases else ())], dtype=np.int32),
         emphasis=pad_lanes(bases.emphasis if bases else ()),
         activations=_zeros(count),
@@ -176,9 +184,14 @@ def _track(estimator: Estimator) -> None:
 
 
 @kernel
-def estimate(estimator: Estimator, power: Floats, masks: Floats) -> None:
-    """From `power` per bin to `masks` per source and bin, which sum to one."""
+def estimate(estimator: Estimator, power: Floats, masks: Floats, trusted: bool) -> None:
+    """From `power` per bin to `masks` per source and bin, which sum to one.
+
+    Nothing is learned from a frame that is not `trusted`.
+    """
     prepare(estimator, power)
+    if trusted and estimator.nmf.adaptation:
+        nmf.adapt(estimator.nmf)
     if estimator.tracker.features.size:
         _track(estimator)
     shares, smoothed, floor = estimator.shares, estimator.masks, estimator.mask_floor

@@ -25,6 +25,7 @@ _QUIETEST, _LOUDEST = 1e-12, 1e10
 
 class Engine(Struct):
     filled: int = 0  # samples of the current hop that have arrived
+    damaged: int = 0  # samples until the last bad one has left the frame
     stft: Stft
     estimator: Estimator
     filter: Filter
@@ -97,7 +98,8 @@ def _run_hop(engine: Engine) -> None:
     for level in engine.stft.level:
         sounding |= level > 0
     if sounding:  # in digital silence the estimator holds still
-        estimate(engine.estimator, engine.stft.power, engine.masks)
+        estimate(engine.estimator, engine.stft.power, engine.masks, engine.damaged <= 0)
+    engine.damaged = max(engine.damaged - engine.stft.hop, 0)
     snap(engine.camera, engine.estimator, sounding)
     synthesise(engine)
     for channel in range(len(engine.history)):
@@ -116,6 +118,8 @@ def process(engine: Engine, block: Floats, stems: Floats) -> None:
             for i in range(count):
                 sample = arriving[i]
                 newest[i] = sample if _QUIETEST < abs(sample) < _LOUDEST else 0  # NaN fails too
+                if not abs(sample) < _LOUDEST:
+                    engine.damaged = history.shape[1] + hop
             for source in range(len(stems)):
                 ready, leaving = (
                     tails[channel, source, engine.filled :],

@@ -1,6 +1,6 @@
 """Learning what each source can sound like."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from rtsep.dsp.bands import band_centres, plan_bands
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.simd import aligned_zeros, padded
 from rtsep.dsp.stft import plan_stft
+from rtsep.dsp.windows import Framing
 from rtsep.engine.pipeline import plan_framing
 from rtsep.learning.factorisation import factorise, initial_bases
 from rtsep.learning.frames import band_powers
-from rtsep.preset.model import Bases, Settings
+from rtsep.preset.model import Bases, Preset, Settings
 
 _TOP_HZ = 16000
 _FRAME_STEP_SECONDS = 0.02
@@ -19,33 +20,39 @@ _MAX_FRAMES = 6000  # per source; a longer example is sampled more thinly
 _QUIET_DB = 30  # frames this far under the mean add only their noise floor
 _WHITENING = 0.6  # 1 would give every band the same weight, and 0 leave it to the loudest
 _SHARPENING = 1.08
-_ITERATIONS = 30
+_ROUNDS = 30
+# Per source. More would score a little higher; these stay in the processor's second cache.
+_BASES_OF_TWO, _BASES_OF_MORE = 64, 48
+_ITERATIONS_OF_MORE = 14  # a frame of many sources takes longer to settle
+# The fewer a lone taught sound has, the less of other sounds it can take.
+_BASES_AGAINST_REST, _BASES_OF_REST = 16, 96
+_ADAPTATION_MS = 2000
 
 
 def taught_bands(sample_rate: int) -> Floats:
     return band_centres(10.8, 4200, min(_TOP_HZ, 0.48 * sample_rate))
 
 
-def bases_per_source(sources: int) -> int:
-    """More would score a little higher; these stay in the processor's second cache."""
-    return 64 if sources == 2 else 48
-
-
-def spectrogram(audio: Floats, sample_rate: int, settings: Settings, bands_hz: Floats) -> Floats:
-    """The sounding frames as the engine's NMF sees them: (frames, bands), with mean one."""
-    framing = plan_framing(settings, sample_rate)
-    step = max(round(_FRAME_STEP_SECONDS * sample_rate), len(audio) // _MAX_FRAMES)
+def band_spectrogram(audio: Floats, framing: Framing, bands_hz: Floats, step: int) -> Floats:
+    """Power as the engine sees it, (frames, bands), every `step` samples."""
     power = aligned_zeros(len(audio) // step + 1, padded(len(bands_hz)))
     stft, bands = plan_stft(framing, 1), plan_bands(bands_hz, framing.bins_hz())
     history = aligned_zeros(1, framing.past)
     band_powers(stft, bands, history, np.pad(audio, (framing.past, 0)), step, power)
+    return power[:, : len(bands_hz)]
+
+
+def spectrogram(audio: Floats, sample_rate: int, settings: Settings, bands_hz: Floats) -> Floats:
+    """The sounding frames as the NMF models them: (frames, bands), with mean one."""
+    step = max(round(_FRAME_STEP_SECONDS * sample_rate), len(audio) // _MAX_FRAMES)
+    power = band_spectrogram(audio, plan_framing(settings, sample_rate), bands_hz, step)
     level = power.sum(axis=1)
-    power = power[level > level.mean() * 10 ** (-_QUIET_DB / 10), : len(bands_hz)]
+    power = power[level > level.mean() * 10 ** (-_QUIET_DB / 10)]
     frames = power if settings.beta == 0 else np.sqrt(power)
     return frames / frames.mean()
 
 
-def emphasis_for(spectrograms: Sequence[Floats]) -> Floats:
+def _emphasis(spectrograms: Sequence[Floats]) -> Floats:
     mean = np.mean([frames.mean(axis=0) for frames in spectrograms], axis=0)
     return (mean + np.float32(1e-3)) ** np.float32(-_WHITENING)
 
@@ -53,10 +60,41 @@ def emphasis_for(spectrograms: Sequence[Floats]) -> Floats:
 def learn_spectra(frames: Floats, count: int, beta: int) -> Floats:
     """`count` bases for one source's emphasised frames."""
     start = initial_bases(frames, count, np.random.default_rng(0))
-    return factorise(frames, start, beta=beta, iterations=_ITERATIONS, sharpening=_SHARPENING)[1]
+    return factorise(frames, start, beta=beta, iterations=_ROUNDS, sharpening=_SHARPENING)[1]
 
 
-def learn_bases(spectrograms: Sequence[Floats], beta: int) -> Bases:
-    emphasis, count = emphasis_for(spectrograms), bases_per_source(len(spectrograms))
-    spectra = [learn_spectra(frames * emphasis, count, beta) for frames in spectrograms]
-    return Bases(np.concatenate(spectra), np.full(len(spectra), count, np.int32), emphasis)
+def _open_spectra(bands: int, count: int) -> Floats:
+    """Narrow bumps that can add up to anything: where adaptive bases start."""
+    distance = np.arange(bands) / (bands - 1) - np.linspace(0, 1, count)[:, None] ** 1.5
+    width = np.gradient(np.linspace(0, 1, count) ** 1.5)[:, None] + 1 / bands
+    return (np.exp(-((distance / width) ** 2)) + 1e-4).astype(np.float32)
+
+
+def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settings) -> Preset:
+    bands_hz, count = (
+        taught_bands(sample_rate),
+        _BASES_OF_TWO if len(sounds) == 2 else _BASES_OF_MORE,
+    )
+    spectrograms = [spectrogram(x, sample_rate, settings, bands_hz) for x in sounds.values()]
+    emphasis = _emphasis(spectrograms)
+    spectra = [learn_spectra(frames * emphasis, count, settings.beta) for frames in spectrograms]
+    if len(sounds) > 2 and settings.iterations == Settings().iterations:
+        settings = settings.changed(iterations=_ITERATIONS_OF_MORE)
+    return Preset(
+        tuple(sounds), (0.0,) * len(sounds), settings, bands_hz, Bases.of(spectra, emphasis)
+    )
+
+
+def learn_against_rest(
+    names: tuple[str, str], sound: Floats, sample_rate: int, settings: Settings
+) -> Preset:
+    """The second source is whatever else sounds, on bases that adapt as it plays."""
+    bands_hz = taught_bands(sample_rate)
+    frames = spectrogram(sound, sample_rate, settings, bands_hz)
+    emphasis = _emphasis([frames])
+    taught = learn_spectra(frames * emphasis, _BASES_AGAINST_REST, settings.beta)
+    bases = Bases.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
+    settings = settings.changed(
+        adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=2
+    )
+    return Preset(names, (0.0, 0.0), settings, bands_hz, bases)

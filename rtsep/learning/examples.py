@@ -84,12 +84,14 @@ def _without_silence(audio: Floats, sample_rate: int) -> tuple[Floats, float]:
     return blocks[near].ravel(), int(near[first : last + 1].sum()) * size / sample_rate
 
 
-def gather(examples: Mapping[str, Example], sample_rate: int | None) -> tuple[list[Floats], int]:
+def gather(
+    examples: Mapping[str, Example], sample_rate: int | None
+) -> tuple[dict[str, Floats], int]:
     """Each source's sound, and their common rate: the highest that every source can fill.
 
     Above it, a source with a narrower recording would seem silent and lose its treble.
     """
-    sources = []
+    sources = {}
     for name, example in examples.items():
         clips, seconds = [], 0.0
         for samples, rate in _recordings(example, sample_rate):
@@ -101,9 +103,10 @@ def gather(examples: Mapping[str, Example], sample_rate: int | None) -> tuple[li
                 f"The example of {name!r} has {seconds:.1f} s of sound; "
                 f"give at least {limits.MIN_EXAMPLE_SECONDS:g} s that is not silence."
             )
-        sources.append(clips)
-    common = min(_TOP_RATE, *(max(rate for _, rate in clips) for clips in sources))
-    return [
-        np.concatenate([soxr.resample(audio, rate, common) for audio, rate in clips])
-        for clips in sources
-    ], common
+        sources[name] = clips
+    common = min(_TOP_RATE, *(max(rate for _, rate in clips) for clips in sources.values()))
+    sounds = {
+        name: np.concatenate([soxr.resample(audio, rate, common) for audio, rate in clips])
+        for name, clips in sources.items()
+    }
+    return sounds, common

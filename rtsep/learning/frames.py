@@ -6,7 +6,7 @@ from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.simd import LANES, load, store
 from rtsep.dsp.stft import Stft, analyse, overlap_add
 from rtsep.dsp.vectors import copy, fill
-from rtsep.engine.estimator import prepare
+from rtsep.engine.estimator import estimate, prepare
 from rtsep.engine.filtering import source_spectrum
 from rtsep.engine.pipeline import Engine
 
@@ -34,6 +34,18 @@ def tracker_inputs(
         copy(engine.stft.spectra[0], spectra[t])
         copy(engine.estimator.tracker.features, features[t])
         copy(engine.estimator.log_powers, log_powers[t])
+
+
+@kernel
+def tracker_trace(engine: Engine, signal: Floats, trunks: Floats, log_powers: Floats) -> None:
+    """Per hop of `signal`: the last layer's input, and the estimate."""
+    estimator = engine.estimator
+    for t in range(len(trunks)):
+        copy(signal[t * engine.stft.hop :], engine.history[0])
+        analyse(engine.stft, engine.history)
+        estimate(estimator, engine.stft.power, engine.masks, True)
+        copy(estimator.tracker.trunk, trunks[t])
+        copy(estimator.log_powers, log_powers[t])
 
 
 @kernel

@@ -18,7 +18,8 @@ from rtsep.dsp.jit import Floats
 from rtsep.dsp.simd import pad_lanes, padded
 from rtsep.learning.batches import Batch, Remix
 from rtsep.learning.loss import error_db, perceptual_error
-from rtsep.learning.network import Parameters, from_network, log_gains, to_network
+from rtsep.learning.network import log_gains
+from rtsep.learning.weights import Parameters, from_network, to_network
 from rtsep.output import replacing
 from rtsep.preset.model import Network, Preset
 
@@ -55,7 +56,7 @@ class Trainer:
 
     def __init__(self, preset: Preset, remix: Remix, course: Course) -> None:
         assert preset.network
-        self._preset, self._bands_hz, self._course = preset, preset.network.bands_hz, course
+        self._preset, self._network, self._course = preset, preset.network, course
         self._spreading = _spreading(preset, preset.network) if preset.bases else None
         shape = course.streams, course.hops, course.chunks
         self._batches = [Batch(preset, remix, rate, *shape) for rate in course.sample_rates]
@@ -117,9 +118,8 @@ class Trainer:
         return float(loss)
 
     def preset(self) -> Preset:
-        return dataclasses.replace(
-            self._preset, network=to_network(self.parameters, self._bands_hz)
-        )
+        network = to_network(self.parameters, self._network.bands_hz, self._network.experience)
+        return dataclasses.replace(self._preset, network=network)
 
     def save(self, path: Path) -> None:
         leaves = jax.tree.leaves((self.parameters, self._moments))

@@ -1,6 +1,6 @@
 """Choosing between presets on remixes of audio that they were not learned from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -26,27 +26,35 @@ def hold_back(audio: Floats) -> tuple[Floats, Floats]:
 
 
 class Trial:
-    """A mixture whose true `stems`, (sources, samples), are known."""
+    """A mixture whose true stems are known. Sources that it does not name are silent."""
 
-    def __init__(self, stems: Floats, sample_rate: int) -> None:
-        self._stems, self._sample_rate = stems, sample_rate
+    def __init__(self, stems: Mapping[str, Floats], sample_rate: int) -> None:
+        self._stems = {name: stem for name, stem in stems.items() if stem.any()}
+        self._mixture, self._sample_rate = np.sum(list(stems.values()), axis=0), sample_rate
 
     @classmethod
     def at_equal_levels(
-        cls, held_back: Sequence[Floats], sample_rate: int, seconds: float = _REMIX_SECONDS
+        cls, held_back: Mapping[str, Floats], sample_rate: int, seconds: float = _REMIX_SECONDS
     ) -> "Trial":
-        samples = min(int(seconds * sample_rate), max(map(len, held_back)))
-        stems = np.stack([_spanning(audio, samples) for audio in held_back])
-        return cls(stems / (stems.std(axis=1, keepdims=True) + np.float32(1e-12)), sample_rate)
+        samples = min(int(seconds * sample_rate), max(map(len, held_back.values())))
+        stems = {name: _spanning(audio, samples) for name, audio in held_back.items()}
+        return cls(
+            {name: x / (x.std() + np.float32(1e-12)) for name, x in stems.items()}, sample_rate
+        )
+
+    def error_db(self, preset: Preset) -> float:
+        """The level of what is in the wrong stem. Unlike a score, one source is enough for it."""
+        estimates = separate(self._mixture, self._sample_rate, preset)
+        errors = [np.var(estimates[name] - truth) + 1e-12 for name, truth in self._stems.items()]
+        return float(np.mean(10 * np.log10(errors or 1)))
 
     def scores_db(self, preset: Preset) -> dict[str, float]:
-        """The SI-SDR that each source gains. One that was silent here has no score."""
-        mixture = self._stems.sum(axis=0)
-        estimates = separate(mixture, self._sample_rate, preset)
+        """The SI-SDR that each source gains, if at least two sound."""
+        if len(self._stems) < 2:
+            return {}
+        estimates = separate(self._mixture, self._sample_rate, preset)
         return {
-            name: improvement_db(estimates[name], truth, mixture)
-            for name, truth in zip(preset.sources, self._stems, strict=True)
-            if truth.any()
+            x: improvement_db(estimates[x], true, self._mixture) for x, true in self._stems.items()
         }
 
     def mean_db(self, preset: Preset) -> float:

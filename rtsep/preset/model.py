@@ -1,6 +1,6 @@
 """A preset in memory. Compiled code trusts its shapes, so construction checks all of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -29,9 +29,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     beta: Literal[0, 1, 2] = 1
     iterations: Annotated[int, Meta(ge=1, le=100)] = 8
     sparsity: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    # Above zero, the last source's bases follow the input, with about this memory.
+    adaptation_ms: Annotated[float, Meta(ge=0, le=600_000)] = 0.0
     mask_exponent: Annotated[float, Meta(ge=0.25, le=8)] = 1.5
     mask_floor: Annotated[float, Meta(ge=0, le=0.1)] = 0.001
-    smoothing_ms: Annotated[float, Meta(ge=0, le=1000)] = 2.0
+    smoothing_ms: Annotated[float, Meta(ge=0, le=1000)] = 1.0
     kappa: Annotated[float, Meta(ge=0, le=100)] = 0.0
 
     def changed(self, **changes: float) -> "Settings":
@@ -50,6 +52,11 @@ class Bases:
     counts: NDArray[np.int32]  # how many each source has
     emphasis: Floats  # per band: spectra are weighted by this before they are factorised
 
+    @classmethod
+    def of(cls, spectra_per_source: Sequence[Floats], emphasis: Floats) -> "Bases":
+        counts = np.array([len(spectra) for spectra in spectra_per_source], np.int32)
+        return cls(np.concatenate(spectra_per_source), counts, emphasis)
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -62,6 +69,9 @@ class Network:
     recurrent_affine: Floats
     last: NDArray[np.int8]
     last_affine: Floats
+    # (sources, units, units): the second moment of the last layer's input while each source
+    # sounds. Teaching uses it to leave alone what the tracker already knows.
+    experience: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +107,7 @@ class Preset:
         runs = {
             "frame completion": self.settings.completion_ms,
             "NMF": self.bases,
+            "adaptive bases": self.bases and self.settings.adaptation_ms,
             "tracker": self.network,
             "phase unwrapping": self.settings.kappa,
             "Wiener filter": True,
@@ -167,6 +178,7 @@ def _check_network(network: Network, sources: int, with_prior: bool) -> None:
     units = network.first_affine.size // 2
     _require(units and units % LANES == 0, f"a tracker's units must be a multiple of {LANES}")
     layers = network.recurrent_affine.size // (12 * units)
+    _check_array("experience", network.experience, np.float32, (sources, units, units))
     shapes = {
         "first": (units, bands * (OWN_FEATURES + sources * with_prior)),
         "recurrent": (6 * units * layers, units),
