@@ -25,6 +25,13 @@ def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[st
         raise click.BadParameter("write it as NAME=DB, such as dog=-12.") from None
 
 
+solo_option = click.option("--solo", multiple=True, metavar="NAME", help="Mix only this source.")
+mute_option = click.option("--mute", multiple=True, metavar="NAME", help="Leave this source out.")
+gain_option = click.option(
+    "--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader."
+)
+
+
 @click.command()
 @preset_option
 @click.option(
@@ -53,9 +60,9 @@ def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[st
 @click.option("--rate", type=int, metavar="HZ", help="Sample rate. [default: the input's]")
 @click.option("--block", type=int, default=128, show_default=True, help="Buffer size in frames.")
 @latency_option
-@click.option("--solo", multiple=True, metavar="NAME", help="Play only this source.")
-@click.option("--mute", multiple=True, metavar="NAME", help="Leave this source out of the mix.")
-@click.option("--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader.")
+@solo_option
+@mute_option
+@gain_option
 @click.option(
     "--record", type=PATH, metavar="DIR", help="Write DIR/<source>.wav, before the mixer."
 )

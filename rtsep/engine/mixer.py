@@ -60,19 +60,31 @@ def plan_mixer(gains: Floats, sample_rate: int) -> Mixer:
 
 
 @kernel
+def sum_stems(mixer: Mixer, stems: Floats, out: Floats) -> None:
+    """Sum the start of `stems` into `out`, (frames, channels), each at its ramping gain."""
+    samples, channels = out.flat, out.shape[1]
+    out[:] = 0
+    for source in range(len(stems)):
+        stem, gain, target = stems[source].flat, mixer.gains[source], mixer.targets[source]
+        at = 0
+        while gain != target and at < out.size:
+            near = abs(target - gain) <= 2e-3 * gain + 1e-4
+            gain = target if near else np.float32(gain + (target - gain) * mixer.ramp)
+            for i in range(at, at + channels):
+                samples[i] += gain * stem[i]
+            at += channels
+        for i in range(at, out.size):
+            samples[i] += gain * stem[i]
+        mixer.gains[source] = gain
+
+
+@kernel
 def mix(mixer: Mixer, stems: Floats, out: Floats) -> None:
-    """Sum the start of `stems` into `out`, (frames, channels). It never exceeds full scale."""
-    gains, targets, peak = mixer.gains, mixer.targets, mixer.peak
+    """Like `sum_stems`, but it never exceeds full scale."""
+    sum_stems(mixer, stems, out)
+    peak = mixer.peak
     for i in range(len(out)):
         frame = out[i]
-        frame[:] = 0
-        for source in range(len(gains)):
-            distance = targets[source] - gains[source]
-            gains[source] += (
-                distance * mixer.ramp if abs(distance) > 2e-3 * gains[source] + 1e-4 else distance
-            )
-            for channel in range(len(frame)):
-                frame[channel] += gains[source] * stems[source, i, channel]
         # One wild sample must not duck the mix for seconds, so the remembered peak is bounded.
         peak = max(min(peak, 32.0) * mixer.release, 1.0)
         for sample in frame:
