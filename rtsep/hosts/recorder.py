@@ -28,10 +28,11 @@ class Recorder:
         self._sources, self._sample_rate, self._force = sources, sample_rate, force
         self._max_frames = None if max_seconds is None else round(max_seconds * sample_rate)
         self._files: StemFiles | None = None
+        self.seconds = 0.0
 
-    @property
-    def seconds(self) -> float:
-        return self.frames / self._sample_rate
+    def next_part(self, sample_rate: int) -> None:
+        """What follows comes from another stream, so it goes into new files."""
+        self._sources, self._sample_rate = (), sample_rate
 
     def write(self, sources: tuple[str, ...], stems: Floats) -> None:
         if self._max_frames is not None:
@@ -51,6 +52,7 @@ class Recorder:
             self.paths += paths
         self._files.write(stems)
         self.frames += stems.shape[1]
+        self.seconds += stems.shape[1] / self._sample_rate
 
     def close(self) -> None:
         if self._files:

@@ -1,0 +1,248 @@
+"""Separating a file or a clip as if it were live: looping, seeking, with or without a device."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import av
+import numpy as np
+import soxr
+from numba import carray
+
+from rtsep.dsp.jit import Floats, kernel
+from rtsep.dsp.layout import Atomic, Matrix, Struct, caster
+from rtsep.engine.mixer import Faders
+from rtsep.engine.rig import CHUNK_FRAMES, Rig, run_block
+from rtsep.engine.ring import Ring, plan_ring, pop, push
+from rtsep.errors import AudioError, DeviceError, RtsepError
+from rtsep.hosts.callbacks import _CONTINUE, _XRUN_FLAGS, compiled
+from rtsep.hosts.decoding import AudioFile
+from rtsep.hosts.desk import Desk
+from rtsep.hosts.live import _STALL_SECONDS, Status, _abandoned
+from rtsep.hosts.portaudio import Device, Stream
+from rtsep.preset.model import Preset
+
+_AHEAD_SECONDS = 1.0  # how long the decoder may be kept waiting before the sound drops out
+_PIECE_FRAMES = 4096
+_TICK_SECONDS, _TICKS_PER_PUMP = 0.01, 5
+
+
+class Clip:
+    """Audio in memory, (frames, channels)."""
+
+    def __init__(self, audio: Floats, sample_rate: int) -> None:
+        self._audio, self.sample_rate = audio, sample_rate
+        self.channels, self.seconds = audio.shape[1], len(audio) / sample_rate
+
+    def blocks(self, start_seconds: float) -> Iterator[Floats]:
+        yield self._audio[round(start_seconds * self.sample_rate) :]
+
+
+class FileTrack:
+    """A file, decoded as it plays. Construction refuses one that does not start as audio."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_file():
+            raise AudioError(f"Cannot play {path}: it is not a file.")
+        with AudioFile(path) as file:
+            next(iter(file))
+        self.path, self.sample_rate = path, file.sample_rate
+        self.channels, self.seconds = file.channels, file.seconds
+
+    def blocks(self, start_seconds: float) -> Iterator[Floats]:
+        """From the packet that holds `start_seconds`."""
+        with AudioFile(self.path) as file:
+            if (file.sample_rate, file.channels) != (self.sample_rate, self.channels):
+                raise AudioError(f"{self.path} changed while it played; open it again.")
+            if start_seconds:
+                container = file._container
+                with file._errors():
+                    container.seek(int(start_seconds * av.time_base) + (container.start_time or 0))
+            yield from file
+
+
+Track = Clip | FileTrack
+
+
+def _looped(
+    track: Track, start_seconds: float, sample_rate: int
+) -> Generator[tuple[float, Floats], None, None]:
+    """Pieces at `sample_rate`, for ever, each with its place in the track."""
+    resampler = soxr.ResampleStream(track.sample_rate, sample_rate, track.channels)
+    step = _PIECE_FRAMES * track.sample_rate // sample_rate
+    convert = np.copy if sample_rate == track.sample_rate else resampler.resample_chunk
+    while True:
+        seconds = start_seconds
+        try:
+            for block in track.blocks(start_seconds):
+                for piece in np.split(block, range(step, len(block), step)):
+                    yield seconds, convert(piece)
+                    seconds += len(piece) / track.sample_rate
+        except AudioError:
+            # A file's length is an estimate, so a seek may find nothing: start over.
+            if not start_seconds or seconds > start_seconds:
+                raise
+        start_seconds = 0.0
+
+
+class Feed(Struct):
+    """Decoded audio, on its way to the audio thread."""
+
+    rig: int  # an address
+    outputs: int
+    resume_row: Atomic = 0  # the rows before it were decoded before a seek
+    starved: int = 0
+    dropouts: Atomic = 0
+    missing_frames: Atomic = 0
+    ring: Ring
+    block: Matrix
+
+
+_feed_at, _rig_at = caster(Feed), caster(Rig)
+
+
+@kernel
+def _play(feed: Feed, out: Floats) -> None:
+    feed.ring.read = max(feed.ring.read, feed.resume_row)
+    for start in range(0, len(out), len(feed.block)):
+        block = feed.block[: len(out) - start]
+        frames = pop(feed.ring, block)
+        block[frames:] = 0
+        feed.dropouts += frames < len(block) and not feed.starved
+        feed.starved = frames < len(block)
+        feed.missing_frames += len(block) - frames
+        run_block(_rig_at(feed.rig), block, out[start:])
+
+
+def on_playback(_in: Any, samples_out: Any, frames: Any, _: Any, status: Any, data: Any) -> int:
+    feed = _feed_at(data)
+    feed.dropouts += (status & _XRUN_FLAGS) != 0
+    _play(feed, carray(samples_out, (np.int64(frames), feed.outputs)))
+    return _CONTINUE
+
+
+class Player:
+    """Used like `Live`. A `sink` plays the mix, at its own rate; without one, a timer paces it."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        track: Track,
+        sink: Device | None = None,
+        faders: Faders | None = None,
+        start_seconds: float = 0.0,
+    ) -> None:
+        self.track, self._sink = track, sink
+        self.failure: RtsepError | None = None
+        rate = (sink or track).sample_rate
+        outputs = min(max(track.channels, 2), sink.outputs) if sink else 0
+        self.desk = Desk(preset, rate, list(range(track.channels)), outputs, faders)
+        self._feed = Feed(
+            rig=self.desk.rig.address,
+            outputs=outputs,
+            ring=plan_ring(2 * _AHEAD_SECONDS * rate + 4 * _PIECE_FRAMES, track.channels),
+            block=np.zeros((CHUNK_FRAMES, track.channels), np.float32),
+        )
+        self._pieces = _looped(track, start_seconds, rate)
+        self._marks = deque([(0, start_seconds)])  # rows of the ring, and their places in the track
+        self._seeks = deque[float](maxlen=1)
+        self._stream: Stream | None = None
+        self._busy_seconds = 0.0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="rtsep player", daemon=True)
+        self.position_seconds = start_seconds
+
+    def seek(self, seconds: float) -> None:
+        self._seeks.append(max(seconds, 0.0))
+
+    def __enter__(self) -> Self:
+        self._pass_time(0)  # which compiles
+        self._decode_ahead()
+        if self._sink:
+            sink, rate = (self._sink, self._feed.outputs), self.desk.sample_rate
+            callback = compiled(on_playback).address
+            self._stream = Stream(None, sink, rate, CHUNK_FRAMES, callback, self._feed.address)
+            try:
+                self._stream.start()
+            except BaseException:
+                self._close_stream()
+                raise
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Listeners get the last audio first, because closing a lost device can stall."""
+        self._stopping.set()
+        self._thread.join()
+        self._close_stream()
+
+    def _close_stream(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream and not stream.close():
+            _abandoned.append((self, stream))
+
+    def _decode_ahead(self) -> None:
+        feed, ring, rate = self._feed, self._feed.ring, self.desk.sample_rate
+        resume_row = feed.resume_row
+        if self._seeks and ring.read >= resume_row:
+            self._pieces.close()
+            self._pieces, resume_row = _looped(self.track, self._seeks.pop(), rate), ring.written
+        for _ in range(100):  # bounded, because a very short file may never fill the ring
+            if ring.written - max(ring.read, resume_row) >= _AHEAD_SECONDS * rate:
+                break
+            seconds, piece = next(self._pieces)
+            self._marks.append((ring.written, seconds))
+            push(ring, piece)
+        feed.resume_row = resume_row  # only now, so that a seek leaves no gap
+        while len(self._marks) > 1 and self._marks[1][0] <= ring.read:
+            self._marks.popleft()
+        row, seconds = self._marks[0]
+        self.position_seconds = seconds + (ring.read - row) / rate
+
+    def _pass_time(self, frames: int) -> None:
+        """Do the callback's work, for nobody to hear."""
+        began = time.thread_time()
+        _play(self._feed, np.empty((frames, 0), np.float32))
+        self._busy_seconds += time.thread_time() - began
+
+    def _run(self) -> None:
+        rate, seen_frames, idle_ticks = self.desk.sample_rate, 0, 0
+        clock_frames = int(time.monotonic() * rate)
+        try:
+            for tick in count():
+                if self._stopping.wait(_TICK_SECONDS):
+                    break
+                if not self._stream:  # after a stall it goes on from where it was
+                    earlier, clock_frames = clock_frames, int(time.monotonic() * rate)
+                    self._pass_time(min(clock_frames - earlier, rate // 4))
+                self._decode_ahead()
+                if tick % _TICKS_PER_PUMP == 0:
+                    self.desk.pump()
+                frames = self.desk.rig.frames
+                idle_ticks, seen_frames = (idle_ticks + 1) * (frames == seen_frames), frames
+                if self._stream and idle_ticks * _TICK_SECONDS > _STALL_SECONDS:
+                    raise DeviceError(
+                        f"Lost {self._stream.name}: no audio for {_STALL_SECONDS:g} s; "
+                        "reconnect it and start again."
+                    )
+            self.desk.pump()
+        except RtsepError as error:
+            self.failure = error
+        finally:
+            self._pieces.close()
+
+    def status(self) -> Status:
+        rate, stream = self.desk.sample_rate, self._stream
+        seconds = self.desk.rig.frames / rate
+        return Status(
+            seconds=seconds,
+            algorithmic_latency_ms=1000 * self.desk.latency_samples / rate,
+            device_latency_ms=1000 * stream.latency_seconds if stream else 0.0,
+            load=stream.load if stream else self._busy_seconds / max(seconds, _TICK_SECONDS),
+            dropouts=self._feed.dropouts,
+            lost_seconds=(self._feed.missing_frames + self.desk.dropped_frames) / rate,
+        )
