@@ -1,6 +1,18 @@
+"""`rtsep gui`."""
+
 import click
+
+from rtsep.cli.terminal import complain
+from rtsep.errors import RtsepError
 
 
 @click.command()
 def gui() -> None:
-    raise click.UsageError("Not built yet.")
+    """Open the window: see the sources, mix them, and teach new ones."""
+    try:
+        from rtsep.gui import app
+    except ImportError as error:
+        raise RtsepError(
+            f"Cannot open the window: Qt does not load ({error}); `rtsep live` runs in a terminal."
+        ) from None
+    app.run(app.connect_to_display(complain))

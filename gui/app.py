@@ -1,0 +1,58 @@
+"""Starting and ending the application."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from types import TracebackType
+
+from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PyQt5.QtWidgets import QApplication
+from rtsep.gui.enums import (
+    MessageKind,
+    Qt,
+)
+from rtsep.gui.theme import dress
+
+
+def connect_to_display(complain: Callable[[str], None]) -> QApplication:
+    """Qt aborts when it has no display, so its last words are replaced with useful ones."""
+    messages: list[str] = []
+
+    def on_message(kind: QtMsgType, _: QMessageLogContext, message: str | None) -> None:
+        messages.append(str(message).lower())
+        if kind == MessageKind.QtFatalMsg:
+            # It blames its plugin either way, but only one that loaded tries to connect.
+            loaded = any("connect" in each or "display" in each for each in messages)
+            cause = "there is no display" if loaded else "Qt lacks a system library"
+            complain(f"Cannot open the window: {cause}; `rtsep live` runs in a terminal.")
+            os._exit(1)
+
+    QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
+    QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
+    qInstallMessageHandler(on_message)
+    application = QApplication(["rtsep"])
+    qInstallMessageHandler(None)
+    dress(application)
+    return application
+
+
+def run(application: QApplication) -> None:
+    from rtsep.gui.settings import load_settings  # these load numba, which takes a second
+    from rtsep.gui.window import Window
+
+    window = Window(load_settings())
+
+    def on_bug(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        """PyQt would abort, and take a recording with it."""
+        sys.__excepthook__(kind, error, trace)
+        window.banner.show_error(error)
+
+    sys.excepthook = on_bug
+    for name in ("SIGINT", "SIGTERM"):
+        signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, application.quit))
+    window.show()
+    application.exec()
+    window.close()

@@ -1,0 +1,126 @@
+"""The preset and its mix: what the strips show, and what a running desk is told."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt5.QtCore import QObject, pyqtSignal
+from rtsep.gui.settings import Mix, Settings
+from rtsep.gui.tasks import demo_preset_path
+
+from rtsep.engine.mixer import Faders
+from rtsep.errors import ParameterError, RtsepError
+from rtsep.hosts.desk import Desk
+from rtsep.preset.archive import read_preset
+from rtsep.preset.library import named_presets
+
+DEMO_PRESET = "demo trio"
+_DEFAULT_PRESETS = "speech", "drums"
+
+
+def catalogue() -> dict[str, Path]:
+    demo = {DEMO_PRESET: demo_preset_path()} if demo_preset_path().exists() else {}
+    return demo | named_presets()
+
+
+def default_preset() -> str:
+    return next(name for name in _DEFAULT_PRESETS if name in named_presets())
+
+
+class Console(QObject):
+    """`name` is one in the catalogue, or a path."""
+
+    preset_changed = pyqtSignal()
+    mix_changed = pyqtSignal()
+
+    def __init__(self, parent: QObject, settings: Settings) -> None:
+        super().__init__(parent)
+        self._settings, self.bypassed = settings, False
+        self._desk: Desk | None = None
+        try:
+            self._adopt(settings.preset or default_preset())
+        except RtsepError:
+            self._adopt(default_preset())
+
+    @property
+    def title(self) -> str:
+        return self.name if self.name in catalogue() else self.path.stem
+
+    @property
+    def faders(self) -> Faders:
+        return self._mix.faders
+
+    @property
+    def audible_faders(self) -> Faders:
+        """The stems sum to the delayed input, so a bypass is every fader at 0 dB."""
+        return Faders({}) if self.bypassed else self.faders
+
+    def _adopt(self, name: str) -> None:
+        path = catalogue().get(name, Path(name))
+        preset = read_preset(path)
+        mix = self._settings.mixes.get(name, Mix(Faders.of(preset)))
+        try:
+            mix.faders.gains(preset.sources)
+            preset = preset.with_latency(mix.latency_ms)
+        except ParameterError:  # the file has changed since
+            mix = Mix(Faders.of(preset))
+        self.name, self.path, self.preset, self._mix = name, path, preset, mix
+
+    def load(self, name: str) -> None:
+        """A bad preset raises, and changes nothing."""
+        self._adopt(name)
+        self._settings.preset = name
+        self._send_preset()
+
+    def save(self, path: Path) -> None:
+        """The faders' positions become the ones that the preset starts with."""
+        gains_db = tuple(self.faders.gains_db.get(name, 0.0) for name in self.preset.sources)
+        replace(self.preset, faders_db=gains_db).save(path)
+        self.load_new(path)
+
+    def load_new(self, path: Path) -> None:
+        """One just written, to which an earlier mix of that name does not apply."""
+        name = path.stem if catalogue().get(path.stem) == path else str(path)
+        self._settings.mixes.pop(name, None)
+        self.load(name)
+
+    def attach(self, desk: Desk | None) -> None:
+        """The desk was built a moment ago, and the user may have moved on since."""
+        self._desk = desk
+        if desk and desk.preset is not self.preset:
+            desk.set_preset(self.preset, self.audible_faders)
+        elif desk:
+            desk.set_faders(self.audible_faders)
+
+    def set_latency(self, latency_ms: float) -> None:
+        self.preset = self.preset.with_latency(latency_ms)
+        self._remember(Mix(self.faders, latency_ms))
+        self._send_preset()
+
+    def set_gain(self, source: str, gain_db: float) -> None:
+        self._set_faders(replace(self.faders, gains_db=self.faders.gains_db | {source: gain_db}))
+
+    def toggle_mute(self, source: str) -> None:
+        self._set_faders(replace(self.faders, muted=self.faders.muted ^ {source}))
+
+    def toggle_solo(self, source: str) -> None:
+        self._set_faders(replace(self.faders, soloed=self.faders.soloed ^ {source}))
+
+    def set_bypassed(self, bypassed: bool) -> None:
+        self.bypassed = bypassed
+        self._set_faders(self.faders)
+
+    def reset_mix(self) -> None:
+        self._set_faders(Faders.of(self.preset))
+
+    def _remember(self, mix: Mix) -> None:
+        self._mix = self._settings.mixes[self.name] = mix
+
+    def _set_faders(self, faders: Faders) -> None:
+        self._remember(Mix(faders, self._mix.latency_ms))
+        self.attach(self._desk)
+        self.mix_changed.emit()
+
+    def _send_preset(self) -> None:
+        self.attach(self._desk)
+        self.preset_changed.emit()
+        self.mix_changed.emit()

@@ -1,0 +1,81 @@
+"""The menu, and the dialogs behind it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from platformdirs import user_music_path
+from PyQt5.QtCore import QUrl
+from PyQt5.QtGui import QDesktopServices, QKeySequence
+from PyQt5.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
+from rtsep.gui.recording import free_path
+from rtsep.gui.session import Session
+from rtsep.gui.settings import Settings
+
+from rtsep.output import file_names
+from rtsep.preset.archive import SUFFIX
+from rtsep.preset.library import user_folder
+
+
+def recordings_folder(settings: Settings) -> Path:
+    return Path(settings.recordings or user_music_path() / "rtsep")
+
+
+def library_path(name: str) -> Path:
+    """A place in the user's library that no preset has yet."""
+    return free_path(user_folder(), file_names([name])[0], SUFFIX)
+
+
+class Menu(QMenu):
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        self._add("Open an audio file…", self.open_audio, "Ctrl+O")
+        self._add("Look for devices again", session.reconnect, "F5")
+        self.addSeparator()
+        self._add("Load a preset…", self.open_preset, "Ctrl+L")
+        self._add("Save preset to the library…", self._ask_to_save, "Ctrl+S")
+        self._add("Reset the faders", session.console.reset_mix, "Ctrl+0")
+        self._add("Show the library", lambda: _reveal(user_folder()))
+        self.addSeparator()
+        self._add("Choose where to record…", self._choose_recordings)
+        self._add("Show the recordings", lambda: _reveal(recordings_folder(session.settings)))
+        self.addSeparator()
+        self._add("Quit", window.close, "Ctrl+Q")
+        window.addActions(self.actions())  # so that the keys work while the menu is shut
+
+    def _add(self, text: str, act: Callable[[], object], key: str = "") -> None:
+        self.addAction(text, act, QKeySequence(key))
+
+    def open_audio(self) -> None:
+        if path := QFileDialog.getOpenFileName(self._window, "Open an audio file")[0]:
+            self._session.play_file(Path(path))
+
+    def open_preset(self) -> None:
+        kinds = f"Presets (*{SUFFIX})"
+        if path := QFileDialog.getOpenFileName(self._window, "Load a preset", filter=kinds)[0]:
+            self.load_preset(path)
+
+    def load_preset(self, name: str) -> None:
+        with self._session.reporting():
+            self._session.console.load(name)
+
+    def _ask_to_save(self) -> None:
+        console = self._session.console
+        question = "Name, for the preset with its faders and latency as they are now:"
+        name, accepted = QInputDialog.getText(
+            self._window, "Save preset", question, text=f"my {console.title}"
+        )
+        if accepted and name.strip():
+            with self._session.reporting():
+                console.save(library_path(name.strip()))
+
+    def _choose_recordings(self) -> None:
+        settings = self._session.settings
+        start = str(recordings_folder(settings))
+        chosen = QFileDialog.getExistingDirectory(self._window, "Record into", start)
+        settings.recordings = chosen or settings.recordings
+
+
+def _reveal(folder: Path) -> None:
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(nearest)))

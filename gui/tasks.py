@@ -1,0 +1,61 @@
+"""What runs in a `Job`'s process. Nothing here loads Qt."""
+
+import sys
+import zlib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import rtsep
+from rtsep.dsp.jit import CACHE_FOLDER
+from rtsep.evaluation.piece import synthesise
+from rtsep.hosts.callbacks import compiled, on_input, on_output
+from rtsep.hosts.player import Clip, Player, on_playback
+from rtsep.learning.learn import Progress
+from rtsep.preset.model import Preset
+
+_DEMO_RATE, _DEMO_SECONDS = 48000, 16
+
+
+@cache
+def demo_clip() -> Clip:
+    stems = synthesise(_DEMO_SECONDS, _DEMO_RATE, seed=2)
+    return Clip(np.sum(list(stems.values()), axis=0)[:, None], _DEMO_RATE)
+
+
+@cache
+def demo_preset_path() -> Path:
+    """`warm_up` writes it last, so it also says that this installation has been compiled."""
+    sources = sorted(Path(rtsep.__file__).parent.glob("*/*.py"))
+    installation = sys.version, [(path, path.stat().st_mtime) for path in sources]
+    return CACHE_FOLDER / f"demo-{zlib.crc32(ascii(installation).encode()):08x}.rtsep"
+
+
+def warm_up(on_progress: Progress) -> None:
+    """Fill numba's cache with all that the window runs, and learn the demo's instruments."""
+    on_progress("the learner", 0.05)
+    examples = synthesise(_DEMO_SECONDS, _DEMO_RATE, seed=1)
+    trio = rtsep.learn(
+        examples, _DEMO_RATE, on_progress=lambda _, done: on_progress("the engine", 0.1 + done / 2)
+    )
+    on_progress("the mixer", 0.6)
+    with Player(trio, demo_clip()):
+        pass
+    for number, callback in enumerate((on_input, on_output, on_playback)):
+        on_progress("the audio callbacks", 0.75 + number / 12)
+        compiled(callback)
+    description = "The three instruments of the demo piece"
+    replace(trio, description=description).save(demo_preset_path(), force=True)
+
+
+def learn(
+    examples: dict[str, list[str]], base: Path | None, refine_seconds: float, on_progress: Progress
+) -> Preset:
+    return rtsep.learn(
+        examples,
+        base=rtsep.load_preset(base) if base else None,
+        refine_seconds=refine_seconds,
+        on_progress=on_progress,
+    )
