@@ -65,7 +65,7 @@ RECIPES = {
         256,
         SpeechRemix,
         # Most recordings of speech are at 16 kHz, which also trains fastest.
-        Course(80 * 60, (16000, 16000, 48000, 16000), learning_rate=2.5e-3, perceptual_weight=2.5),
+        Course(85 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
     ),
     "vocals": Recipe(
         "Singing against its accompaniment",

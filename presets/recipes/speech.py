@@ -14,7 +14,7 @@ class SpeechRemix:
         rng = np.random.default_rng(0)
         self._talkers = shelf.clips("speech/*/*")
         self._full_band = [clip for clip in self._talkers if clip.sample_rate >= 44100]
-        self._singers = shelf.clips("singing/*/*")
+        self._singers, self._sung = shelf.clips("singing/*/*"), shelf.clips("sung/*/*")
         self._rooms = shelf.clips("rooms/*")
         self._noises = {  # each family with its share of the draws
             0.42: shelf.clips("noise/*/*"),
@@ -42,7 +42,7 @@ class SpeechRemix:
     def __call__(self, rng: Generator, rate: int, samples: int) -> Floats:
         draw = rng.random()
         if draw < 0.05:
-            clip, semitones = pick(rng, self._singers), 8
+            clip, semitones = pick(rng, self._singers if draw < 0.03 else self._sung), 6
         else:
             full_band = rate > 16000 and draw < 0.75
             clip, semitones = pick(rng, self._full_band if full_band else self._talkers, 0.5), 3

@@ -18,14 +18,16 @@ _TOP_HZ = 16000
 _FRAME_STEP_SECONDS = 0.02
 _MAX_FRAMES = 6000  # per source; a longer example is sampled more thinly
 _QUIET_DB = 30  # frames this far under the mean add only their noise floor
-_WHITENING = 0.6  # 1 would give every band the same weight, and 0 leave it to the loudest
+# One would give every band the same weight, and zero leave it to the loudest. A lone sound says
+# little about which bands matter.
+_WHITENING, _WHITENING_AGAINST_REST = 0.6, 0.2
 _SHARPENING = 1.08
 _ROUNDS = 30
 # Per source. More would score a little higher; these stay in the processor's second cache.
 _BASES_OF_TWO, _BASES_OF_MORE = 64, 48
 _ITERATIONS_OF_MORE = 14  # a frame of many sources takes longer to settle
 # The fewer a lone taught sound has, the less of other sounds it can take.
-_BASES_AGAINST_REST, _BASES_OF_REST = 16, 96
+_BASES_AGAINST_REST, _BASES_OF_REST = 8, 128
 _ADAPTATION_MS = 2000
 
 
@@ -52,9 +54,9 @@ def spectrogram(audio: Floats, sample_rate: int, settings: Settings, bands_hz: F
     return frames / frames.mean()
 
 
-def _emphasis(spectrograms: Sequence[Floats]) -> Floats:
+def _emphasis(spectrograms: Sequence[Floats], whitening: float) -> Floats:
     mean = np.mean([frames.mean(axis=0) for frames in spectrograms], axis=0)
-    return (mean + np.float32(1e-3)) ** np.float32(-_WHITENING)
+    return (mean + np.float32(1e-3)) ** np.float32(-whitening)
 
 
 def learn_spectra(frames: Floats, count: int, beta: int) -> Floats:
@@ -76,7 +78,7 @@ def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settin
         _BASES_OF_TWO if len(sounds) == 2 else _BASES_OF_MORE,
     )
     spectrograms = [spectrogram(x, sample_rate, settings, bands_hz) for x in sounds.values()]
-    emphasis = _emphasis(spectrograms)
+    emphasis = _emphasis(spectrograms, _WHITENING)
     spectra = [learn_spectra(frames * emphasis, count, settings.beta) for frames in spectrograms]
     if len(sounds) > 2 and settings.iterations == Settings().iterations:
         settings = settings.changed(iterations=_ITERATIONS_OF_MORE)
@@ -91,10 +93,10 @@ def learn_against_rest(
     """The second source is whatever else sounds, on bases that adapt as it plays."""
     bands_hz = taught_bands(sample_rate)
     frames = spectrogram(sound, sample_rate, settings, bands_hz)
-    emphasis = _emphasis([frames])
+    emphasis = _emphasis([frames], _WHITENING_AGAINST_REST)
     taught = learn_spectra(frames * emphasis, _BASES_AGAINST_REST, settings.beta)
     bases = Bases.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
     settings = settings.changed(
-        adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=2
+        adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=1.3
     )
     return Preset(names, (0.0, 0.0), settings, bands_hz, bases)

@@ -17,7 +17,7 @@ _STREAMS, _HOPS, _CHUNKS = 16, 48, 10
 _FRESH_RATE, _TRAINED_RATE = 6e-3, 1e-3
 
 
-def _with_tracker(preset: Preset) -> Preset:
+def with_tracker(preset: Preset) -> Preset:
     """One that changes nothing yet."""
     bands_hz = band_centres(31.25, 2200, preset.bands_hz[-1])
     parameters = initial_parameters(
@@ -40,6 +40,6 @@ def refine(
 ) -> Preset:
     rate = _TRAINED_RATE if preset.network else _FRESH_RATE
     course = Course(seconds, (sample_rate,) * 2, _STREAMS, _HOPS, _CHUNKS, learning_rate=rate)
-    start = (preset if preset.network else _with_tracker(preset)).with_settings(kappa=0)
+    start = (preset if preset.network else with_tracker(preset)).with_settings(kappa=0)
     trainer = Trainer(start, ExampleRemix(preset.sources, sounds, sample_rate), course)
     return trainer.train(lambda _: on_progress(trainer.trained_seconds / seconds))

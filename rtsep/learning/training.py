@@ -36,7 +36,7 @@ class Course:
     hops: int = 150  # per step and stream
     chunks: int = 6  # steps per remix
     learning_rate: float = 2e-3
-    weight_decay: float = 0.05
+    weight_decay: float = 0.1
     perceptual_weight: float = (
         0.0  # of the first source's `perceptual_error`, beside the error in dB
     )
@@ -70,7 +70,7 @@ class Trainer:
         self.steps, self.trained_seconds = 0, 0.0
 
     @partial(jax.jit, static_argnums=0)
-    def _forward(self, parameters: Parameters, features: Array, prior: Array, state: Array) -> Any:
+    def forward(self, parameters: Parameters, features: Array, prior: Array, state: Array) -> Any:
         def masks(parameters: Parameters) -> tuple[Array, Array]:
             gains, next_state = log_gains(parameters, features.swapaxes(0, 1), state)
             gains = gains.swapaxes(0, 1)
@@ -105,7 +105,7 @@ class Trainer:
     def step(self, rng: np.random.Generator) -> float:
         batch = self._batches[self.steps % len(self._batches)]
         batch.advance(rng)
-        masks, back, state = self._forward(
+        masks, back, state = self.forward(
             self.parameters, batch.features, batch.log_powers, batch.state
         )
         estimates, batch.state = batch.render(np.array(masks)), np.array(state)

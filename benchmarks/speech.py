@@ -1,0 +1,73 @@
+"""The `speech` preset beside RNNoise and DeepFilterNet3: SI-SDR gain, wide-band PESQ and STOI."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import soxr
+from pesq import pesq
+from pystoi import stoi
+
+import rtsep
+from benchmarks import peers
+from benchmarks.cases import Case, cases, print_row
+from presets.recipes.shelf import Shelf
+from rtsep.dsp.jit import Floats
+from rtsep.learning.augment import at_level, excerpt
+
+_RATE = 16000
+System = Callable[[Floats], Floats]
+
+
+def at_peer_rate(peer: System, audio: Floats) -> Floats:
+    return soxr.resample(peer(soxr.resample(audio, _RATE, peers.RATE)), peers.RATE, _RATE)
+
+
+def unheard_noises(material: Path) -> Iterator[Case]:
+    """Talkers and kinds of noise that training never saw, at 0, 5 and 10 dB."""
+    shelf, rng = Shelf(material, validation=True), np.random.default_rng(0)
+    talkers = shelf.clips("speech/librispeech/*")
+    for i, noise in enumerate(3 * shelf.clips("noise/*/*")):
+        clips = {
+            "speech": (talkers[i % len(talkers)], -26),
+            "noise": (noise, -26 - 5 * rng.integers(3)),
+        }
+        stems = {
+            name: at_level(excerpt(clip, rng.random(), 1, _RATE, 6 * _RATE), float(level_db))
+            for name, (clip, level_db) in clips.items()
+        }
+        yield Case(material, stems, _RATE)
+
+
+def mean_scores(system: System, test_set: Iterable[Case]) -> str:
+    scores = []
+    for case in test_set:
+        truth, estimate = case.stems["speech"], system(case.mixture)
+        quality, clarity = pesq(_RATE, truth, estimate, "wb"), stoi(truth, estimate, _RATE)
+        scores.append((case.gain_db({"speech": estimate}), quality, clarity))
+    return "{:.1f} / {:.2f} / {:.3f}".format(*np.mean(scores, axis=0))
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.argument("material", type=click.Path(exists=True, path_type=Path))
+@click.option("--preset", default="speech")
+@click.option("--peers/--no-peers", "with_peers", default=True)
+def main(folder: Path, material: Path, preset: str, with_peers: bool) -> None:
+    loaded = rtsep.load_preset(preset)
+    systems: dict[str, System] = {"rtsep": lambda x: rtsep.separate(x, _RATE, loaded)["speech"]}
+    if with_peers:
+        systems["Unprocessed"] = lambda x: x
+        systems["RNNoise"] = partial(at_peer_rate, peers.rnnoise)
+        systems["DeepFilterNet3"] = partial(at_peer_rate, peers.deepfilternet)
+    sets = {name: list(cases(folder / name)) for name in ("voicebank", "noisy-speech")}
+    sets["unheard noises"] = list(unheard_noises(material))
+    print_row("System", *sets)
+    for name, system in systems.items():
+        print_row(name, *(mean_scores(system, each) for each in sets.values()))
+
+
+if __name__ == "__main__":
+    main()
