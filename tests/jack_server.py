@@ -34,7 +34,7 @@ def wait_until(condition, seconds=120):
 
 
 @contextmanager
-def studio(audio, folder, real_time=False):
+def studio(audio, folder, real_time=False, outputs=2):
     """Yields the environment for clients and the server's process.
 
     The device `mic` plays `audio` once, from when something connects to it. What reaches the
@@ -55,18 +55,18 @@ def studio(audio, folder, real_time=False):
         *f"jackd -n {name} {mode} -d dummy -r {RATE} -p {BLOCK}".split(), **quiet
     ) as server:
         subprocess.run(["jack_wait", "-w", "-t", "20"], check=True, **quiet)
-        with running(sys.executable, __file__, folder, **quiet):
+        with running(sys.executable, __file__, folder, str(outputs), **quiet):
             wait_until((folder / "ready").exists)
             yield env, server
 
 
-def serve(folder):
+def serve(folder, outputs):
     import jack
 
     audio, position = np.load(f"{folder}/mic.npy"), 0
     mic, spk = jack.Client("mic"), jack.Client("spk")
     out = mic.outports.register("out")
-    ins = [spk.inports.register(name) for name in ("left", "right")]
+    ins = [spk.inports.register(f"in_{i}") for i in range(int(outputs))]
 
     @mic.set_process_callback
     def play(frames):
@@ -89,4 +89,4 @@ def serve(folder):
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(*sys.argv[1:])

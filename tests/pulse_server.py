@@ -1,9 +1,10 @@
-"""A private PulseAudio server with no hardware."""
+"""A private PulseAudio or PipeWire server with no hardware."""
 
 import os
+import re
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,23 @@ class Server:
         return subprocess.check_output(["pactl", *arguments], env=self.env, text=True, timeout=60)
 
     def names(self, what):
-        return [line.split("\t")[1] for line in self.pactl("list", "short", what).splitlines()]
+        """By number."""
+        return dict(re.findall(r"^(\d+)\t(\S+)", self.pactl("list", "short", what), re.MULTILINE))
+
+    def recorded_source(self):
+        """What rtsep is listening to, if anything."""
+        blocks = self.pactl("list", "source-outputs").split("\n\n")
+        numbers = [re.search(r"Source: (\d+)", x)[1] for x in blocks if '"rtsep live"' in x]
+        return next(map(self.names("sources").get, numbers), None)
+
+    def set_default(self, side, name):
+        """PipeWire's session manager takes time to start, and to act."""
+
+        def is_set():
+            subprocess.run(["pactl", f"set-default-{side}", name], env=self.env, timeout=60)
+            return self.pactl(f"get-default-{side}").strip() == name
+
+        wait_until(is_set, 30)
 
     def play(self, audio):
         path = self.folder / "played.raw"
@@ -48,24 +65,43 @@ class Server:
             yield lambda: np.fromfile(path, np.float32)
 
 
+def _pulseaudio(socket):
+    listen = f"--load=module-native-protocol-unix socket={socket} auth-anonymous=1"
+    return [["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", listen]]
+
+
+def _pipewire(socket):
+    scripts = {"main": 'load_module("metadata"); device_defaults.enable()', "bluetooth": ""}
+    for part, script in scripts.items():  # in place of those that look for hardware
+        folder = socket.parents[1] / f"wireplumber/{part}.lua.d"
+        folder.mkdir(parents=True)
+        (folder / "90-enable-all.lua").write_text(script)
+    return [["pipewire"], ["wireplumber"], ["pipewire-pulse"]]
+
+
 @contextmanager
-def pulse_server():
-    with tempfile.TemporaryDirectory() as name:  # pytest's folders are too long for a socket
-        socket = Path(name) / "native"
-        env = os.environ | {
+def pulse_server(kind="pulseaudio"):
+    with ExitStack() as stack:
+        # pytest's folders are too long for a socket.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        socket = folder / "pulse/native"
+        socket.parent.mkdir(0o700)
+        homes = "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "PIPEWIRE_RUNTIME_DIR"
+        env = os.environ | dict.fromkeys(homes, str(folder))
+        env |= {
             "PULSE_SERVER": f"unix:{socket}",
-            "PULSE_RUNTIME_PATH": name,
-            "PULSE_STATE_PATH": name,
-            "PULSE_COOKIE": f"{name}/cookie",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "DBUS_SYSTEM_BUS_ADDRESS": "disabled:",
             "JACK_DEFAULT_SERVER": "rtsep-none",
             "JACK_NO_START_SERVER": "1",
         }
-        modules = [*MODULES, f"module-native-protocol-unix socket={socket} auth-anonymous=1"]
-        options = ["-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"]
-        options += [f"--load={module}" for module in modules]
-        with running("pulseaudio", *options, env=env, stderr=subprocess.DEVNULL) as process:
-            wait_until(socket.exists)
-            server = Server(env, process, Path(name))
-            server.pactl("set-default-source", "mic")
-            server.pactl("set-default-sink", "spk")
-            yield server
+        for command in {"pulseaudio": _pulseaudio, "pipewire": _pipewire}[kind](socket):
+            process = stack.enter_context(running(*command, env=env, stderr=subprocess.DEVNULL))
+            wait_until(lambda: socket.exists() or (folder / "pipewire-0").exists())
+        wait_until(socket.exists)
+        server = Server(env, process, folder)
+        for module in MODULES:
+            server.pactl("load-module", *module.split())
+        server.set_default("source", "mic")
+        server.set_default("sink", "spk")
+        yield server

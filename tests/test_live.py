@@ -55,6 +55,22 @@ def test_recorded_stems_match_the_separator_and_the_solo_is_heard(
     assert np.allclose(played[lag(played[:, 0], flute) :][:RATE], flute[:, None], atol=1e-6)
 
 
+def test_stems_out_plays_each_stem_on_a_channel_of_its_own(cli, trio, trio_path, mixture, tmp_path):
+    arguments = (
+        "live",
+        "-p",
+        trio_path,
+        *["-i", "mic", "-o", "spk", "--stems-out", "--record", "take", "--seconds", "2"],
+    )
+    with studio(mixture, tmp_path, outputs=3) as (env, _):
+        cli(*arguments, "--input-channels", "1,1", env=env, error="need 6 output channels")
+        cli(*arguments, env=env)
+    stems = read_stems(tmp_path / "take", trio).T[RATE:]
+    played = np.fromfile(tmp_path / "spk.raw", (np.float32, 3))
+    assert stems.any(axis=0).all()
+    assert np.array_equal(played[lag(played[:, 0], stems[:, 0]) :][:RATE], stems)
+
+
 def test_nothing_is_played_unasked_and_no_recording_is_overwritten(jack, cli, tmp_path):
     arguments = [
         "live",
@@ -91,6 +107,8 @@ def test_devices_are_listed_and_wrong_choices_are_named(jack, cli):
         ("-i mic --input-channels 2", "no input channel 2"),
         ("-i mic --solo tuba", "no source 'tuba'"),
         ("-i mic --block 1", "buffer size"),
+        ("-i mic --stems-out", "needs an output"),
+        ("-i mic -o spk --stems-out --solo rest", "bypasses the mixer"),
     ]:
         cli("live", "-p", "drums", *arguments.split(), env=env, error=message)
 
@@ -114,6 +132,31 @@ def test_separate_streams_are_joined_by_the_bridge(jack, mixture, tmp_path):
     )
     played, excerpt = heard(tmp_path)[:, 1], mixture[2 * RATE - 4000 : 2 * RATE - 2000]
     assert si_sdr_db(played[lag(played, excerpt) :][: len(excerpt)], excerpt) > 15
+
+
+RESCANS = """
+import sys, numpy, pathlib, os, rtsep
+from jack_server import studio, wait_until
+from rtsep.hosts.live import Live, Route
+from rtsep.hosts.portaudio import find_device, rescan_devices
+
+for number, dies_in_use in enumerate([False, True, False]):
+    folder = pathlib.Path(sys.argv[1], str(number))
+    folder.mkdir()
+    with studio(numpy.zeros(1), folder) as (env, server):
+        os.environ.update(env)
+        rescan_devices()
+        with Live(rtsep.load_preset("drums"), Route(find_device("mic", "input"))) as live:
+            wait_until(lambda: live.status().seconds)
+            if dies_in_use:
+                server.kill()
+                wait_until(lambda: live.failure)
+"""
+
+
+def test_a_rescan_finds_a_new_server_and_a_dead_one_breaks_neither_it_nor_the_exit(tmp_path):
+    arguments = sys.executable, "-c", RESCANS, tmp_path
+    subprocess.run(arguments, cwd=os.path.dirname(__file__), check=True, timeout=240)
 
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "server killed", "server stopped"])

@@ -106,7 +106,7 @@ def live(
     from rtsep.cli.meters import introduction, stop_signals, summary, watch
     from rtsep.engine.mixer import Faders
     from rtsep.hosts.live import Live, Route
-    from rtsep.hosts.portaudio import find_device
+    from rtsep.hosts.portaudio import find_device, hushed
     from rtsep.hosts.recorder import Recorder
     from rtsep.preset.library import load_preset
 
@@ -123,7 +123,7 @@ def live(
         )
         session.desk.add_listener(recorder.write)
     try:
-        with stop_signals() as stop, session:
+        with stop_signals() as stop, hushed(), session:
             note(introduction(session))
             status = watch(session, seconds, stop)
     finally:

@@ -63,6 +63,8 @@ class Route:
         """Whether one duplex stream keeps both ends in step."""
         if not self.sink or self.sink.host_api != self.source.host_api:
             return False
+        if self.source.through_server:  # two cards hide behind it, and each dropout adds delay
+            return False
         return self.sink == self.source or "JACK" in self.source.host_api
 
 
@@ -90,7 +92,7 @@ class Live:
         offered = mix_routing(len(channels), MIC_CHANNELS * route.virtual_mic)
         self.desk = Desk(preset, rate, channels, len(played) + len(offered), faders)
         self.desk.rig.routing = np.concatenate([played, offered])
-        self._sink = (route.sink, len(played)) if route.sink else None
+        self._sink_channels = len(played)
         self._port = plan_port(self.desk.rig, max(channels) + 1, route.shares_clock, len(offered))
         self._streams: list[Stream] = []
         self._bridges: list[Bridge] = []  # one for each stream after the first
@@ -101,18 +103,20 @@ class Live:
 
     def _open(self) -> None:
         route, port, mic = self.route, self._port, self.virtual_mic
-        source, duplex_sink = route.source, self._sink if route.shares_clock else None
+        source, sink = route.source, route.sink
         rate, callback = self.desk.sample_rate, compiled(on_input).address
         if mic:
             self._resources.enter_context(mic)
+            source, sink = mic.steerable(source), sink and mic.steerable(sink)
         elif source.through_server:
             remove_leftovers()  # one may be the default input
         self._resources.callback(self._close_streams)
         with mic.avoiding() if mic else nullcontext():
-            ends = (source, port.input_channels), duplex_sink
+            playback = (sink, self._sink_channels) if sink else None
+            ends = (source, port.input_channels), playback if route.shares_clock else None
             self._streams.append(Stream(*ends, rate, route.block_frames, callback, port.address))
-            if self._sink and not duplex_sink:
-                port.bridge = self._bridge_to(*self._sink).address
+            if playback and not route.shares_clock:
+                port.bridge = self._bridge_to(*playback).address
         if mic:
             with mic.feeding():
                 port.mic_bridge = self._bridge_to(mic.feed, MIC_CHANNELS).address

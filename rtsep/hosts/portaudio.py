@@ -4,10 +4,11 @@ import atexit
 import os
 import re
 import shutil
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,8 @@ from typing import Any, Literal
 from rtsep.errors import DeviceError
 
 Direction = Literal["input", "output"]
+# A sound server takes any rate, so PortAudio reports 44.1 kHz. Most run at this one.
+SERVER_RATE = 48000
 _PRIORITY = 60
 _CLOSE_SECONDS = 1.0
 # Copies of the library that a dead server has left unfit to shut down. They stay loaded.
@@ -37,13 +40,19 @@ def _sounddevice() -> Any:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
-    """Before it reports a failure, PortAudio prints its own source code on standard error."""
+def hushed() -> Iterator[None]:
+    """Only Python writes to standard error in here.
+
+    At a failure PortAudio prints its own source code there, and ALSA prints every underrun.
+    """
     with ExitStack() as stack:
         with suppress(OSError), open(os.devnull, "wb") as nowhere:  # a window may have no stderr
             previous = os.dup(2)
             stack.callback(os.close, previous)
             stack.callback(os.dup2, previous, 2)
+            if sys.stderr is sys.__stderr__:
+                kept = stack.enter_context(open(previous, "w", 1, errors="replace", closefd=False))
+                stack.enter_context(redirect_stderr(kept))
             os.dup2(nowhere.fileno(), 2)
         yield
 
@@ -56,7 +65,7 @@ def _shut_down() -> bool:
     if jack := next((device for device in list_devices() if "JACK" in device.host_api), None):
         kind = sd.RawInputStream if jack.inputs else sd.RawOutputStream
         try:
-            with _hushed():  # a stream opens only while the server lives
+            with hushed():  # a stream opens only while the server lives
                 kind(device=jack.number, channels=1).close()
         except sd.PortAudioError:
             return False
@@ -96,7 +105,7 @@ class Device:
 
 def list_devices() -> list[Device]:
     sd = _sounddevice()
-    return [
+    devices = [
         Device(
             number=info["index"],
             name=info["name"],
@@ -109,6 +118,7 @@ def list_devices() -> list[Device]:
         )
         for info in sd.query_devices()
     ]
+    return [replace(x, sample_rate=SERVER_RATE) if x.through_server else x for x in devices]
 
 
 def find_device(query: str | None, direction: Direction) -> Device:
@@ -190,7 +200,7 @@ class Stream:
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
-            with _hushed():
+            with hushed():
                 yield
         except _sounddevice().PortAudioError as error:
             cause = str(error.args[0]).rpartition(": ")[2]

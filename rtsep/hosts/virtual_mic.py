@@ -6,22 +6,20 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from dataclasses import replace
 from typing import Self
 
 from rtsep.errors import DeviceError
 from rtsep.hosts import pulse
-from rtsep.hosts.portaudio import Device, list_devices
+from rtsep.hosts.portaudio import SERVER_RATE, Device, list_devices
 from rtsep.hosts.pulse import Side, pactl
 
 MIC_CHANNELS = 2
-_RATE = 48000  # what calls and PipeWire run at
 _MIC, _FEED = "rtsep", "rtsep_feed"
 _OWN_DEVICES = {_MIC, _FEED, f"{_FEED}.monitor"}
 _LISTENER, _FEEDER = "rtsep live", "rtsep virtual microphone"  # the names of our streams
 # Each is a module and its arguments. Without `norewinds`, an idle sink runs two seconds ahead.
 _MODULES = (
-    f"module-null-sink sink_name={_FEED} rate={_RATE} format=float32le norewinds=1 "
+    f"module-null-sink sink_name={_FEED} rate={SERVER_RATE} format=float32le norewinds=1 "
     f"channel_map=front-left,front-right sink_properties=device.description={_FEED}",
     f"module-remap-source source_name={_MIC} master={_FEED}.monitor "
     f"source_properties=device.description={_MIC}",
@@ -41,6 +39,10 @@ class VirtualMic:
 
     def __exit__(self, *_: object) -> None:
         pass
+
+    def steerable(self, device: Device) -> Device:
+        """The same device, by the one way into the server that `avoiding` can steer."""
+        return self.feed if device.through_server else device
 
     def feeding(self) -> AbstractContextManager[None]:
         """Open the stream to `feed` in here."""
@@ -63,8 +65,11 @@ class _ServerMic(VirtualMic):
             side: os.environ.get(f"PULSE_{side.upper()}") or pactl(f"get-default-{side}")
             for side in pulse.STREAMS_OF
         }
-        if own := _OWN_DEVICES.intersection(self._homes.values()):
-            raise DeviceError(f"{own.pop()!r} is the virtual microphone; choose another device.")
+        if not any(self._homes["source"] in row for row in pulse.table("sources")):
+            raise DeviceError(
+                f"The sound server has no real input {self._homes['source']!r}; "
+                "plug one in, or choose another."
+            )
         with ExitStack() as stack:
             for module in _MODULES:
                 stack.callback(_unload, pactl("load-module", *module.split()))
@@ -93,7 +98,7 @@ class _ServerMic(VirtualMic):
         try:
             for event in events:
                 for side, kind in pulse.STREAMS_OF.items():
-                    if f"'change' on {kind} " in event:
+                    if f" on {kind} " in event:
                         self._move_strays_back(side)
         except DeviceError:
             self.failure = DeviceError(
@@ -156,7 +161,7 @@ def plan_virtual_mic(source: Device) -> VirtualMic:
     pactl("info")
     for device in devices:
         if device.name == "pulse":
-            return _ServerMic(_MIC, replace(device, sample_rate=_RATE))
+            return _ServerMic(_MIC, device)
     raise DeviceError(
         "The virtual microphone needs ALSA's pulse plugin; "
         "on Debian or Ubuntu: sudo apt install libasound2-plugins"
