@@ -29,14 +29,15 @@ def unheard_noises(material: Path) -> Iterator[Case]:
     """Talkers and kinds of noise that training never saw, at 0, 5 and 10 dB."""
     shelf, rng = Shelf(material, validation=True), np.random.default_rng(0)
     talkers = shelf.clips("speech/librispeech/*")
-    for i, noise in enumerate(3 * shelf.clips("noise/*/*")):
-        clips = {
-            "speech": (talkers[i % len(talkers)], -26),
-            "noise": (noise, -26 - 5 * rng.integers(3)),
-        }
+    noises = shelf.clips("noise/*/*")
+    for i, noise in enumerate(3 * noises):
+        speech, background = (
+            excerpt(x, rng.random(), 1, _RATE, 6 * _RATE)
+            for x in (talkers[i % len(talkers)], noise)
+        )
         stems = {
-            name: at_level(excerpt(clip, rng.random(), 1, _RATE, 6 * _RATE), float(level_db))
-            for name, (clip, level_db) in clips.items()
+            "speech": at_level(speech, -26),
+            "noise": at_level(background, -26 - 5 * (i // len(noises))),
         }
         yield Case(material, stems, _RATE)
 

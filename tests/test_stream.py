@@ -1,5 +1,6 @@
 """The stream's contract, for a taught preset and for every shipped one."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +67,13 @@ def test_blocks_can_be_cut_anywhere(preset, mixture, cuts):
     separator.reset()
     pieces = [separator.process(block) for block in np.split(audio, sorted(cuts))]
     assert np.array_equal(np.concatenate(pieces, axis=1), whole)
+
+
+def test_a_pickled_separator_carries_on_by_itself(trio, mixture):
+    separator = rtsep.Separator(trio, RATE)
+    separator.process(mixture[:5000])
+    twin = pickle.loads(pickle.dumps(separator))
+    assert np.array_equal(separator.process(mixture[5000:9000]), twin.process(mixture[5000:9000]))
 
 
 def test_level_does_not_matter(preset, mixture):

@@ -101,6 +101,16 @@ class Struct:
         vars(struct).update(buffer=buffer, address=buffer.ctypes.data)
         return struct
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy must have an address of its own."""
+        return self._copy_of, (self.buffer,)
+
+    @classmethod
+    def _copy_of(cls, buffer: NDArray[np.uint8]) -> Self:
+        struct = cls.over(aligned_zeros(len(buffer), dtype=np.uint8))
+        struct.buffer[:] = buffer
+        return struct
+
     def __getattr__(self, name: str) -> Any:
         if name not in self._fields:
             raise AttributeError(name)

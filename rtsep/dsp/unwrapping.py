@@ -40,4 +40,4 @@ def is_onset(magnitude: Floats, previous: Floats) -> bool:
         flux += max(magnitude[i] - previous[i], np.float32(0))
         level += magnitude[i]
         previous[i] = magnitude[i]
-    return flux > _ONSET_FLUX * level
+    return bool(flux > _ONSET_FLUX * level)

@@ -16,7 +16,7 @@ from rtsep.dsp.simd import padded
 MAX_HOP_MS = 13
 
 
-def rise(samples: int) -> NDArray[np.float64]:
+def rise(samples: int) -> NDArray[np.floating]:
     """The first half of a square-root Hann window."""
     return np.sin(np.pi / 2 * (np.arange(samples) + 0.5) / max(samples, 1))
 
@@ -48,21 +48,21 @@ class Framing:
     def hop_ms(self) -> float:
         return 1000 * self.hop / self.sample_rate
 
-    def bins_hz(self) -> NDArray[np.float64]:
+    def bins_hz(self) -> NDArray[np.floating]:
         return np.arange(self.size // 2 + 1) * (self.sample_rate / self.size)
 
-    def asymmetric_window(self) -> NDArray[np.float64]:
+    def asymmetric_window(self) -> NDArray[np.floating]:
         edge = self.latency // 2
         return np.concatenate([rise(self.past - edge), rise(edge)[::-1]])
 
-    def analysis_window(self) -> NDArray[np.float64]:
+    def analysis_window(self) -> NDArray[np.floating]:
         """A frame that will be completed stays open at its newest edge."""
         window = self.asymmetric_window()
         if self.future:
             window[-(self.latency // 2) :] = 1
         return window
 
-    def synthesis_window(self) -> NDArray[np.float64]:
+    def synthesis_window(self) -> NDArray[np.floating]:
         """For the newest `latency` samples."""
         half = rise(self.latency // 2) ** 2
         hann = np.concatenate([half, half[::-1]]) * (2 * self.hop / self.latency)

@@ -37,10 +37,10 @@ def excerpt(clip: Clip, position: float, speed: float, sample_rate: int, samples
     source_rate = round(clip.sample_rate * speed / 50) * 50  # round ratios resample faster
     needed = int(samples * source_rate / sample_rate) + 16
     start = int(position * len(clip.samples))
-    piece = clip.samples[start : start + needed]
-    if len(piece) < needed:
-        piece = np.concatenate([piece, np.resize(clip.samples[:needed], needed - len(piece))])
-    return soxr.resample(piece.astype(np.float32), source_rate, sample_rate, "MQ")[:samples]
+    piece = clip.samples[start : start + needed].astype(np.float32)
+    looped = np.resize(clip.samples[: needed - len(piece)], needed - len(piece))
+    piece = np.concatenate([piece, looped], dtype=np.float32)
+    return soxr.resample(piece, source_rate, sample_rate, "MQ")[:samples]
 
 
 def random_excerpt(

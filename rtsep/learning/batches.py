@@ -1,6 +1,9 @@
 """Streams of fresh remixes, cut into the chunks that one training step sees."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +20,12 @@ Remix = Callable[[Generator, int, int], Floats]
 
 # The other streams run on into their next remix, so that the tracker learns to follow a change.
 _RESTART_CHANCE = 0.5
+
+
+def _in_parallel(work: Callable[..., None], *arguments: Iterable[Any]) -> None:
+    """The kernels and the resampler release the GIL, so threads use every core."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(work, *arguments))
 
 
 class Batch:
@@ -45,19 +54,22 @@ class Batch:
         self.stems = np.zeros((streams, sources, self._whole.stop - self._whole.start), np.float32)
 
     def advance(self, rng: Generator) -> None:
-        framing, chunk = self.framing, self._hops * self.framing.hop
-        for i, engine in enumerate(self._engines):
-            if self._remixes[i].shape[1] < framing.past + chunk:
-                # The first remixes differ in length, so that the streams do not all change at once.
-                chunks = self._chunks if self._remixes[i].size else 1 + i % self._chunks
-                stems = self._remix(rng, framing.sample_rate, framing.past + chunks * chunk)
-                self._remixes[i] = stems / np.float32(rms(stems.sum(axis=0)) + 1e-9)
-                if rng.random() < _RESTART_CHANCE:
-                    engine.buffer[:], self.state[:, i] = self._fresh, 0
-            stems, self._remixes[i] = self._remixes[i], self._remixes[i][:, chunk:]
-            mixture = stems[:, : framing.past + chunk].sum(axis=0)
-            tracker_inputs(engine, mixture, self._spectra[i], self.features[i], self.log_powers[i])
-            self.stems[i] = stems[:, framing.past - framing.latency :][:, self._whole]
+        streams = len(self._engines)
+        _in_parallel(self._advance_stream, range(streams), rng.spawn(streams))
+
+    def _advance_stream(self, i: int, rng: Generator) -> None:
+        framing, chunk, engine = self.framing, self._hops * self.framing.hop, self._engines[i]
+        if self._remixes[i].shape[1] < framing.past + chunk:
+            # The first remixes differ in length, so that the streams do not all change at once.
+            chunks = self._chunks if self._remixes[i].size else 1 + i % self._chunks
+            stems = self._remix(rng, framing.sample_rate, framing.past + chunks * chunk)
+            self._remixes[i] = stems / np.float32(rms(stems.sum(axis=0)) + 1e-9)
+            if rng.random() < _RESTART_CHANCE:
+                engine.buffer[:], self.state[:, i] = self._fresh, 0
+        stems, self._remixes[i] = self._remixes[i], self._remixes[i][:, chunk:]
+        mixture = stems[:, : framing.past + chunk].sum(axis=0)
+        tracker_inputs(engine, mixture, self._spectra[i], self.features[i], self.log_powers[i])
+        self.stems[i] = stems[:, framing.past - framing.latency :][:, self._whole]
 
     def _blank_stems(self) -> Floats:
         streams, sources, _ = self.stems.shape
@@ -66,13 +78,11 @@ class Batch:
     def render(self, masks: Floats) -> Floats:
         """All stems but the last under `masks`, which is shaped like `log_powers`."""
         stems = self._blank_stems()
-        for arguments in zip(self._engines, self._spectra, masks, stems, strict=True):
-            render(*arguments)
+        _in_parallel(render, self._engines, self._spectra, masks, stems)
         return stems[..., self._whole]
 
     def mask_gradient(self, stem_gradient: Floats) -> Floats:
         stems, masks = self._blank_stems(), np.zeros_like(self.log_powers)
         stems[..., self._whole] = stem_gradient
-        for arguments in zip(self._engines, self._spectra, masks, stems, strict=True):
-            render_gradient(*arguments)
+        _in_parallel(render_gradient, self._engines, self._spectra, masks, stems)
         return masks

@@ -15,7 +15,7 @@ from rtsep.dsp.simd import aligned_zeros
 from rtsep.engine.pipeline import plan_engine, plan_framing
 from rtsep.learning.bases import band_spectrogram
 from rtsep.learning.frames import tracker_trace
-from rtsep.learning.weights import from_network, to_network
+from rtsep.learning.weights import Parameters, from_network, to_network
 from rtsep.preset.model import Network, Preset
 
 _EVERY = 3  # neighbouring hops are much alike
@@ -53,7 +53,7 @@ def experience_of(seen: Trace) -> Floats:
     return np.stack([(seen.trunks.T * weights) @ seen.trunks for weights in presence])
 
 
-def _last_layer(network: Network) -> tuple[dict[str, Floats], Floats, Floats]:
+def _last_layer(network: Network) -> tuple[Parameters, Floats, Floats]:
     """The parameters, and views of their last layer as (..., sources, offset or slope, bands)."""
     parameters, shape = from_network(network), (len(network.experience), 2, -1)
     last = parameters["last"] = {name: x.copy() for name, x in parameters["last"].items()}
@@ -67,7 +67,7 @@ def _last_layer(network: Network) -> tuple[dict[str, Floats], Floats, Floats]:
 def with_new_source(network: Network, like: int) -> Network:
     """One more source, which starts as a faint copy of source `like`."""
     parameters, weights, bias = _last_layer(network)
-    faint = bias[[like]] - np.float32([[3], [0]])
+    faint = bias[[like]] - np.array([[3], [0]], np.float32)
     parameters["last"] = {
         "weights": np.concatenate([weights, weights[:, [like]]], axis=1).reshape(len(weights), -1),
         "bias": np.concatenate([bias, faint]).ravel(),

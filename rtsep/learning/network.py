@@ -30,7 +30,9 @@ def _gru(layer: dict[str, Array], new: Array, state: Array) -> Array:
 
 
 def _gru_forward(layer: dict[str, Array], new: Array, state: Array) -> tuple[Array, Any]:
-    states, back = jax.vjp(lambda *x: _gru_scan(layer, *x, state), new, jnp.zeros_like(new))
+    states, back = jax.vjp(
+        lambda x, nudge: _gru_scan(layer, x, nudge, state), new, jnp.zeros_like(new)
+    )
     return states, (back, jnp.concatenate([state[None], states[:-1]]))
 
 

@@ -14,7 +14,7 @@ from rtsep.preset.model import Preset
 
 _UNITS, _LAYERS = 128, 1
 _STREAMS, _HOPS, _CHUNKS = 16, 48, 10
-_FRESH_RATE, _TRAINED_RATE = 6e-3, 1e-3
+_FRESH_RATE, _TRAINED_RATE = 5e-3, 1e-3
 
 
 def with_tracker(preset: Preset) -> Preset:
