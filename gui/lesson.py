@@ -111,6 +111,8 @@ class LessonCard(QFrame):
     def set_recording(self, on: bool) -> None:
         self.record.setChecked(on)
         self.meter.setVisible(on)
+        self.meter.rest()
+        self.meter.clipped = False
         if on:
             self.take = Take(self.lesson.name or "example")
             self._session.record(self.take)

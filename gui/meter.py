@@ -17,7 +17,7 @@ from rtsep.gui.widgets import decibels, describe
 from rtsep.engine.meters import FLOOR_DB, Level
 
 READOUT_WIDTH = 52
-SILENCE = Level(FLOOR_DB, FLOOR_DB, 0)
+_AT_REST = Level(FLOOR_DB, FLOOR_DB, 0)
 _RANGE_DB, _MARKS_DB = 72, (-60, -48, -36, -24, -12, 0)
 _HOLD_SECONDS = 1.5
 _HEIGHT, _BAR_HEIGHT, _LIGHT_WIDTH, _SCALE_HEIGHT = 14, 8, 6, 11
@@ -28,7 +28,7 @@ class Meter(QWidget):
 
     def __init__(self, name: str, tint: str, ground: str = "panel") -> None:
         super().__init__()
-        self.level, self.held_dbfs, self.clipped = SILENCE, FLOOR_DB, False
+        self.level, self.held_dbfs, self.clipped = _AT_REST, FLOOR_DB, False
         self._held_at, self._drawn = 0.0, (0, 0, 0)
         self._ground, self._rms, self._peak = colour(ground), colour(tint), colour(tint, 90)
         self.setFont(font(11))
@@ -45,7 +45,7 @@ class Meter(QWidget):
         now, text = time.monotonic(), (self.held_dbfs, self.clipped)
         if level.peak_dbfs > self.held_dbfs or now - self._held_at > _HOLD_SECONDS:
             self.held_dbfs, self._held_at = level.peak_dbfs, now
-        self.clipped |= level.clips > self.level.clips
+        self.clipped |= self.level is not _AT_REST and level.clips > self.level.clips
         self.level, drawn = level, self._drawn
         self._drawn = self._x(level.rms_dbfs), self._x(level.peak_dbfs), self._x(self.held_dbfs)
         if text != (self.held_dbfs, self.clipped):
@@ -55,7 +55,7 @@ class Meter(QWidget):
 
     def rest(self) -> None:
         self.held_dbfs = FLOOR_DB
-        self.show_level(SILENCE)
+        self.show_level(_AT_REST)
         self.update()
 
     def _x(self, level_dbfs: float) -> int:

@@ -36,6 +36,10 @@ class Banner(QFrame):
         message = str(error) if isinstance(error, RtsepError) else f"rtsep has a bug: {error!r}"
         self._say(message, calm=False, reconnect=isinstance(error, DeviceError))
 
+    def clear_error(self) -> None:
+        if not self.property("calm"):
+            self.hide()
+
     def show_compiling(self, part: str, fraction: float) -> None:
         message = f"Compiling {part} for this processor. This takes about half a minute, once."
         self._say(message, calm=True)
@@ -50,6 +54,15 @@ class StatusLine(QWidget):
         layout = row(self.message, self.figures, self.dropouts, spacing=14)
         layout.setStretch(0, 1)
         fill(self, layout, 4, 2)
+        self._news = self._advice = ""
+
+    def show_news(self, news: str) -> None:
+        self._news = news
+        self.show_advice(self._advice)
+
+    def show_advice(self, advice: str) -> None:
+        self._advice = advice
+        self.message.setText("     ".join(filter(None, (advice, self._news))))
 
     def show_status(self, status: Status, sample_rate: int) -> None:
         self.figures.setText(

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PyQt5.QtCore import QObject, pyqtSignal
 from rtsep.gui.console import DEMO_PRESET, Console, catalogue, default_preset
 from rtsep.gui.devices import Devices, pick
@@ -14,7 +15,7 @@ from rtsep.gui.settings import Input, Settings
 from rtsep.gui.tasks import demo_clip, demo_preset_path, warm_up
 
 from rtsep.dsp.jit import Floats
-from rtsep.errors import RtsepError
+from rtsep.errors import DeviceError, RtsepError
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.live import Live, Route
 from rtsep.hosts.player import FileTrack, Player
@@ -22,12 +23,14 @@ from rtsep.hosts.player import FileTrack, Player
 Host = Live | Player
 DEMO = Input("demo")
 _CLOSE_SECONDS = 5
+_left_open: list[ExitStack] = []  # hosts whose server died; a callback may still touch them
 
 
 class Session(QObject):
     """`running` is what the user asked for; `host` follows as soon as the stream is open."""
 
     changed = pyqtSignal()
+    began_anew = pyqtSignal()  # so that earlier mistakes no longer apply
     failed = pyqtSignal(Exception)
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
@@ -108,6 +111,8 @@ class Session(QObject):
     def set_running(self, running: bool) -> None:
         if running != self.running:
             self.running = running
+            if running:
+                self.began_anew.emit()
             self._restart()
 
     def set_input(self, chosen: Input) -> None:
@@ -118,6 +123,7 @@ class Session(QObject):
             self.monitoring &= chosen.kind != "device"
             self.virtual_mic &= chosen.kind == "device"
             self.settings.input = chosen
+            self.began_anew.emit()
             self._suit_preset_to_input()
             self._restart()
 
@@ -137,15 +143,15 @@ class Session(QObject):
     def set_output(self, name: str) -> None:
         self.settings.output = name
         if self.monitoring:
-            self._restart()
+            self.set_monitoring(True)
 
     def set_monitoring(self, monitoring: bool) -> None:
         self.monitoring = monitoring
-        self._restart()
+        self._restart(undo=partial(setattr, self, "monitoring", False))
 
     def set_virtual_mic(self, offered: bool) -> None:
         self.virtual_mic = offered
-        self._restart()
+        self._restart(undo=partial(setattr, self, "virtual_mic", False))
 
     def record(self, recording: Recording) -> None:
         self.recordings += (recording,)
@@ -162,8 +168,17 @@ class Session(QObject):
 
     def watch(self) -> None:
         """Call now and then: a host that fails only sets a flag."""
-        if self.host and self.host.failure:
-            self._fail(self.host.failure)
+        if (host := self.host) and host.failure:
+            if isinstance(host.failure, DeviceError) and self._is_on_jack():
+                # Closing it would wait for the next server, and then abort the process.
+                host.desk.rig.routing = np.zeros_like(host.desk.rig.routing)
+                _left_open.append(self._open_host.pop_all())
+            self._fail(host.failure)
+
+    def _is_on_jack(self) -> bool:
+        source = self.devices.inputs.get(self.input.name)
+        sink = self.devices.outputs.get(self.output) if self.monitoring else None
+        return all("JACK" in device.host_api for device in (source, sink) if device)
 
     def close(self) -> None:
         self.compiler.cancel()
@@ -182,7 +197,8 @@ class Session(QObject):
         self.host, self._requests = None, self._requests + 1
         self.console.attach(None)
 
-    def _restart(self) -> None:
+    def _restart(self, undo: Callable[[], None] | None = None) -> None:
+        """With `undo`, a change that fails is taken back, so that a recording goes on."""
         self._let_go()
         request, build = self._requests, self._plan() if self.running and self.ready else None
 
@@ -202,7 +218,11 @@ class Session(QObject):
                 self.changed.emit()
 
         def refuse(error: Exception) -> None:
-            if request == self._requests:
+            if request == self._requests and undo:
+                undo()
+                self._restart()
+                self.failed.emit(error)
+            elif request == self._requests:
                 self._fail(error)
 
         self.worker.submit(swap, adopt, refuse)

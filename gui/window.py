@@ -42,9 +42,10 @@ class Window(QFrame):
             edited.connect(lambda: self._saving.start(_SAVE_MS))
         session.changed.connect(self._follow_session)
         session.failed.connect(self.banner.show_error)
+        session.began_anew.connect(self.banner.clear_error)
         session.compiler.progressed.connect(self.banner.show_compiling)
         session.compiler.finished.connect(self.banner.hide)
-        self.transport.announced.connect(self.status.message.setText)
+        self.transport.announced.connect(self.status.show_news)
 
         self.setWindowTitle("rtsep")
         self.setAcceptDrops(True)
@@ -102,12 +103,10 @@ class Window(QFrame):
     def _follow_session(self) -> None:
         session, spectrogram = self.session, self.stage.spectrogram
         spectrogram.set_hint("" if session.running or spectrogram.columns else _HINT)
+        mic = session.host.virtual_mic if isinstance(session.host, Live) else None
+        self.status.show_advice(f"In your call, choose the microphone “{mic.name}”" if mic else "")
         if session.host:
             self._frames.start(_FRAME_MS)
-            self.banner.hide()  # whatever went wrong before, this stream runs
-            if isinstance(session.host, Live) and session.host.virtual_mic:
-                name = session.host.virtual_mic.name
-                self.status.message.setText(f"In your call, choose the microphone “{name}”")
         else:
             self._frames.stop()
             self.stage.rest()

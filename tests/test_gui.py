@@ -282,6 +282,17 @@ def test_mistakes_show_their_cause_and_leave_the_sound_alone(user, tone, tmp_pat
     assert window.header.input.currentText() == "tone.wav"
 
 
+def test_an_output_that_will_not_open_does_not_end_the_recording(user):
+    window = user.open(output="Unplugged")
+    user.press("R")
+    recording = window.transport.recording
+    user.wait(lambda: recording.seconds)
+    window.session.set_monitoring(True)  # its button is disabled where there is no output at all
+    user.wait(lambda: (recording.folder / "part-2").exists() and window.banner.isVisible())
+    assert "'Unplugged' is not connected" in window.banner.message.text()
+    assert window.transport.recording is recording and not window.header.monitor.isChecked()
+
+
 def test_choices_are_remembered_and_saving_overwrites_nothing(user, tone, trio_path, monkeypatch):
     window = user.open()
     user.play(tone)
