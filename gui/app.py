@@ -28,6 +28,10 @@ def connect_to_display(complain: Callable[[str], None]) -> QApplication:
             complain(f"Cannot open the window: {cause}; `rtsep live` runs in a terminal.")
             os._exit(1)
 
+    # PyQt5 5.15.13 leaves Qt a dangling `argc`, and reading the arguments then crashes. On X11 it
+    # reads them to name each new window and to greet a session manager, so spare it both.
+    os.environ["RESOURCE_NAME"] = "rtsep"
+    os.environ.pop("SESSION_MANAGER", None)
     QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
     QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
     qInstallMessageHandler(on_message)

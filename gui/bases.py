@@ -1,5 +1,6 @@
-"""The inside of a preset: what is fixed above, and what moves with the sound below."""
+"""The inside of a preset: NMF bases and their activations, or a tracker's bands and its units."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -14,20 +15,103 @@ from rtsep.dsp.jit import Floats
 from rtsep.engine.pictures import Pictures
 from rtsep.preset.model import Bases, Network, Preset
 
-_FALL = 0.8  # per picture, so that the eye can follow a short note
-_FREQUENCY_TICKS = [[(height_of(hz), hertz(hz)) for hz in MARKS_HZ]]
+_FALL = 0.85  # of a bar, per frame, so that the eye can follow a short note
+_RANGE_DB = 90
+_UNIT_ROWS = 8
+
+Marks = Mapping[float, str]
+
+
+def _frame(plot: pg.PlotItem, title: str, width: int, left: Marks, below: Marks | None) -> None:
+    """Every plot is one unit high. Without marks `below`, its columns are numbered."""
+    plot.clear()
+    plot.setTitle(title, color=COLOURS["dim"], size="8pt", justify="left")
+    plot.setRange(xRange=(0, width), yRange=(0, 1), padding=0)
+    plot.getAxis("left").setTicks([list(left.items())])
+    plot.getAxis("bottom").setTicks(None if below is None else [list(below.items())])
+
+
+def _add_bars(plot: pg.PlotItem, columns: range, tint: str) -> pg.BarGraphItem:
+    bars = pg.BarGraphItem(
+        x0=np.array(columns), width=0.8, height=0, brush=colour(tint), pen=pg.mkPen(None)
+    )
+    plot.addItem(bars, ignoreBounds=True)
+    return bars
+
+
+def _add_image(plot: pg.PlotItem, pixels: np.ndarray, **options: object) -> pg.ImageItem:
+    image = pg.ImageItem(pixels, axisOrder="row-major", **options)
+    image.setRect(QRectF(0, 0, pixels.shape[1], 1))
+    plot.addItem(image)
+    return image
+
+
+class NmfExhibit:
+    def __init__(self, above: pg.PlotItem, below: pg.PlotItem, bases: Bases, bands_hz: Floats):
+        shapes = rows_from_bands(bands_hz) @ bases.spectra.T
+        shapes = (shapes / (shapes.max(axis=0) + 1e-20)) ** 0.8
+        spans = [range(*ends) for ends in pairwise(np.cumsum([0, *bases.counts]))]
+        # Within a source, from the lowest to the highest, so that a melody moves sideways.
+        depths = np.arange(len(shapes)) @ shapes**4 / ((shapes**4).sum(axis=0) + 1e-20)
+        self._order = np.concatenate([span.start + np.argsort(-depths[span]) for span in spans])
+        count, ground = len(self._order), rgb("well")
+        inks = np.repeat(rgb(*SOURCE_COLOURS[: len(spans)]) - ground, bases.counts, axis=0)
+        pixels = (shapes[::-1, self._order, None] * inks + ground).astype(np.uint8)
+        frequencies = {height_of(hz): hertz(hz) for hz in MARKS_HZ}
+        _frame(above, "BASES: what each source can sound like", count, frequencies, {})
+        _add_image(above, pixels, levels=(0, 255))
+
+        shares = {share**0.5: f"{share:.0%}" for share in (0, 0.1, 0.5, 1)}
+        _frame(below, "ACTIVATIONS: their shares of the sound", count, shares, None)
+        self._bars = {
+            span: _add_bars(below, span, SOURCE_COLOURS[i]) for i, span in enumerate(spans)
+        }
+        self.heights = np.zeros(count, np.float32)
+
+    def show(self, pictures: Pictures) -> None:
+        shares = pictures.activations[-1, self._order] * pictures.power[-1].any()
+        self.heights = np.maximum(np.sqrt(shares), _FALL * self.heights)
+        for span, bars in self._bars.items():
+            bars.setOpts(height=self.heights[span.start : span.stop])
+
+
+class TrackerExhibit:
+    def __init__(self, above: pg.PlotItem, below: pg.PlotItem, network: Network, preset: Preset):
+        centres_hz, count = network.bands_hz, len(network.bands_hz)
+        self._at_centres = np.searchsorted(preset.bands_hz[:-1], centres_hz)
+        levels = {1 - down_db / _RANGE_DB: f"−{down_db} dB" for down_db in (20, 40, 60, 80)}
+        frequencies = {
+            float(np.searchsorted(centres_hz, hz)) + 0.4: hertz(hz)
+            for hz in MARKS_HZ
+            if 200 <= hz <= centres_hz[-1]
+        }
+        _frame(above, f"{count} FIXED BANDS, shared among the sources", count, levels, frequencies)
+        tints = SOURCE_COLOURS[: len(preset.sources)]
+        self._bars = [_add_bars(above, range(count), tint) for tint in tints]
+        self.heights = np.zeros((len(tints), count), np.float32)
+
+        units = np.zeros(len(network.recurrent) // 6, np.float32).reshape(_UNIT_ROWS, -1)
+        _frame(below, f"{units.size} UNITS, from −1 (dark) to +1 (light)", units.shape[1], {}, {})
+        shades = np.linspace(rgb("back")[0], rgb("dim")[0], 256).astype(np.uint8)
+        self._units = _add_image(below, units, levels=(-1, 1), lut=shades)
+
+    def show(self, pictures: Pictures) -> None:
+        level_db = 10 * np.log10(pictures.power[-1, self._at_centres] + 1e-20)
+        heights = pictures.masks[-1][:, self._at_centres] * np.maximum(1 + level_db / _RANGE_DB, 0)
+        self.heights = heights + _FALL * (self.heights - heights)
+        tops = self.heights.cumsum(axis=0)
+        for bars, top, height in zip(self._bars, tops, self.heights, strict=True):
+            bars.setOpts(y0=top - height, height=height)
+        self._units.setImage(pictures.units[-1].reshape(_UNIT_ROWS, -1), autoLevels=False)
 
 
 class BasesView(pg.GraphicsLayoutWidget):
-    """NMF bases with their activations, or a tracker's bands with its units."""
+    exhibit: NmfExhibit | TrackerExhibit
 
     def __init__(self) -> None:
         super().__init__()
         self.setBackground(colour("well"))
-        self._fixed, self._live = self._add_plot(0, stretch=5), self._add_plot(1, stretch=2)
-        self._bars: list[tuple[slice, pg.BarGraphItem]] = []
-        self.heights = np.zeros(0, np.float32)
-        self._has_bases = False
+        self._plots = self._add_plot(0, stretch=5), self._add_plot(1, stretch=2)
         describe(self, "Bases and their activations")
 
     def _add_plot(self, line: int, stretch: int) -> pg.PlotItem:
@@ -45,74 +129,7 @@ class BasesView(pg.GraphicsLayoutWidget):
         return plot
 
     def show_preset(self, preset: Preset) -> None:
-        self._fixed.clear()
-        self._live.clear()
-        self._bars, self._has_bases = [], bool(preset.bases)
         if preset.bases:
-            self._show_bases(preset.bases, preset.bands_hz)
+            self.exhibit = NmfExhibit(*self._plots, preset.bases, preset.bands_hz)
         elif preset.network:
-            self._show_bands(preset.network)
-
-    def _show_bases(self, bases: Bases, bands_hz: Floats) -> None:
-        shapes = rows_from_bands(bands_hz) @ bases.spectra.T
-        shapes = (shapes / (shapes.max(axis=0) + 1e-20)) ** 0.8
-        bounds = list(pairwise(np.cumsum([0, *bases.counts])))
-        # Within a source, from the lowest to the highest, so that a melody moves sideways.
-        centres = -(np.arange(len(shapes)) @ shapes**4) / ((shapes**4).sum(axis=0) + 1e-20)
-        self._order = np.concatenate([a + centres[a:b].argsort() for a, b in bounds])
-        ground = rgb("well")
-        inks = np.repeat(rgb(*SOURCE_COLOURS[: len(bounds)]) - ground, bases.counts, axis=0)
-        pixels = (shapes[::-1, self._order, None] * inks + ground).astype(np.uint8)
-        count = len(self._order)
-        image = pg.ImageItem(pixels, axisOrder="row-major", levels=(0, 255))
-        image.setRect(QRectF(0, 0, count, 1))
-        self._fixed.addItem(image)
-        _frame(
-            self._fixed, "BASES: what each source can sound like", count, 0, _FREQUENCY_TICKS, []
-        )
-        for (first, end), tint in zip(bounds, SOURCE_COLOURS, strict=False):
-            self._add_bars(first, end, tint)
-        shares = [[(share**0.5, f"{share:.0%}") for share in (0, 0.1, 0.5, 1)]]
-        _frame(self._live, "ACTIVATIONS: each basis's share of the sound", count, 0, shares, None)
-        self.heights = np.zeros(count, np.float32)
-
-    def _show_bands(self, network: Network) -> None:
-        places = [height_of(max(hz, 1)) for hz in network.bands_hz.tolist()]
-        for parity, tint in enumerate(("accent", "dim")):  # neighbours overlap by half
-            peaks = np.arange(len(places)) % 2 == parity
-            self._fixed.plot(
-                places, 0.95 * peaks, pen=colour(tint), fillLevel=0, brush=colour(tint, 30)
-            )
-        title = f"BANDS: the tracker hears through {len(places)} fixed filters"
-        _frame(self._fixed, title, 1, 0, [[(0, "0"), (0.95, "1")]], _FREQUENCY_TICKS)
-        count = len(network.recurrent) // 6
-        self._add_bars(0, count, "accent")
-        ticks = [[(-1.0, "−1"), (0.0, "0"), (1.0, "+1")]]
-        _frame(self._live, "UNITS: what the tracker keeps in mind", count, -1, ticks, None)
-        self.heights = np.zeros(count, np.float32)
-
-    def _add_bars(self, first: int, end: int, tint: str) -> None:
-        bars = pg.BarGraphItem(
-            x0=np.arange(first, end), width=0.8, height=0, brush=colour(tint), pen=pg.mkPen(None)
-        )
-        self._live.addItem(bars, ignoreBounds=True)
-        self._bars.append((slice(first, end), bars))
-
-    def show_pictures(self, pictures: Pictures) -> None:
-        if self._has_bases:
-            shares = pictures.activations[-1, self._order] * pictures.power[-1].any()
-            self.heights = np.maximum(np.sqrt(shares), _FALL * self.heights)
-        else:
-            self.heights = pictures.units[-1]
-        for part, bars in self._bars:
-            bars.setOpts(height=self.heights[part])
-
-
-Ticks = list[list[tuple[float, str]]] | None
-
-
-def _frame(plot: pg.PlotItem, title: str, right: int, low: int, left: Ticks, below: Ticks) -> None:
-    plot.setTitle(title, color=COLOURS["dim"], size="8pt", justify="left")
-    plot.setRange(xRange=(0, right), yRange=(low, 1), padding=0)
-    plot.getAxis("left").setTicks(left)
-    plot.getAxis("bottom").setTicks(below)
+            self.exhibit = TrackerExhibit(*self._plots, preset.network, preset)

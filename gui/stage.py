@@ -94,7 +94,7 @@ class Stage(QWidget):
         for lane, pixels in zip((self.spectrogram, *self.lanes), columns, strict=True):
             lane.append(pixels)
         if self._shows_bases:
-            self.bases.show_pictures(pictures)
+            self.bases.exhibit.show(pictures)
 
     def _colouring_for(self, preset: Preset, sample_rate: int) -> Colouring:
         if not self._colouring or self._colouring[:2] != (preset, sample_rate):

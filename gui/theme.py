@@ -3,7 +3,7 @@
 from pathlib import Path
 from string import Template
 
-from PyQt5.QtGui import QColor, QFont, QIcon, QPalette
+from PyQt5.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PyQt5.QtWidgets import QApplication
 from rtsep.gui.enums import (
     ColourRole,
@@ -56,7 +56,8 @@ def icon(name: str) -> QIcon:
 def dress(application: QApplication) -> None:
     application.setStyle("Fusion")
     face = font(12)
-    face.setFamilies(["Inter", face.family()])
+    if "Inter" in QFontDatabase().families():
+        face.setFamily("Inter")
     application.setFont(face)
     palette = QPalette(colour("control"), colour("panel"))
     palette.setColor(ColourRole.Base, colour("well"))

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -192,9 +193,9 @@ def test_a_tone_shows_at_its_frequency_and_level_in_its_sources_colour(user, ton
 
     user.press("F")
     user.press("V")
-    user.wait(lambda: stage.bases.heights.any())
+    user.wait(lambda: stage.bases.exhibit.heights.any())
     assert stage.bases.isVisible() and not stage.spectrogram.isVisible()
-    assert stage.bases.heights.argmax() < window.session.console.preset.bases.counts[0]
+    assert stage.bases.exhibit.heights.argmax() < window.session.console.preset.bases.counts[0]
 
 
 def test_the_clip_light_stays_on_until_it_is_clicked(user, tone, tmp_path):
@@ -232,7 +233,7 @@ def test_presets_swap_under_a_recording_and_closing_loses_none_of_it(
     assert [strip.source for strip in window.stage.strips] == ["drums", "rest"]
     user.wait(lambda: host.desk.playing.preset is window.session.console.preset)
     user.press("V")
-    user.wait(lambda: window.stage.bases.heights.any())
+    user.wait(lambda: window.stage.bases.exhibit.heights.any())
     user.wait(lambda: window.transport.recording.seconds > 1.2)
     recording = window.transport.recording
     assert window.session.host is host
@@ -372,6 +373,31 @@ def test_eight_long_names_fit_the_smallest_window_as_plain_text(user, trio, tmp_
 def test_without_a_display_one_line_points_to_the_terminal(cli):
     env = {"QT_QPA_PLATFORM": "xcb", "DISPLAY": ""}
     cli(env=env, error="there is no display; `rtsep live` runs in a terminal")
+
+
+POP_UPS = """
+from rtsep.gui.app import connect_to_display
+from rtsep.gui.settings import Settings
+from rtsep.gui.window import Window
+
+application = connect_to_display(print)
+window = Window(Settings())
+window.show()
+window.header.preset.showPopup()
+window.menu.popup(window.pos())
+application.processEvents()
+print(application.platformName(), window.grab().width())
+window.close()
+"""
+
+
+def test_lists_and_menus_open_on_a_real_high_dpi_display():
+    xvfb = "Xvfb", "-displayfd", "1", "-screen", "0", "2560x1600x24", "-nolisten", "tcp"
+    with running(*xvfb, stdout=subprocess.PIPE) as display:
+        env = {"DISPLAY": f":{int(display.stdout.readline())}", "QT_SCALE_FACTOR": "2"}
+        env = os.environ | env | {"QT_QPA_PLATFORM": "xcb"}
+        printed = subprocess.check_output([sys.executable, "-c", POP_UPS], env=env, timeout=240)
+    assert printed == b"xcb 2360\n"
 
 
 def test_the_command_opens_the_window_and_a_signal_closes_it_cleanly():
