@@ -96,11 +96,18 @@ class Device:
     sample_rate: int
     default_input: bool
     default_output: bool
+    through_server: bool = False  # it is one of ALSA's names for PulseAudio or PipeWire
 
-    @property
-    def through_server(self) -> bool:
-        """Whether it is one of ALSA's names for PulseAudio or PipeWire."""
-        return self.host_api == "ALSA" and self.name in ("default", "pulse", "pipewire")
+
+def _mark_server(devices: list[Device]) -> Iterator[Device]:
+    plugins = {x.name for x in devices if x.host_api == "ALSA"} & {"pulse", "pipewire"}
+    for device in devices:
+        if plugins and device.name in (*plugins, "default"):
+            # PipeWire's own plugin stalls when its cycle is longer than our buffer, as in a VM.
+            best = device.name == ("pulse" if "pulse" in plugins else "default")
+            device = replace(device, default_input=best, default_output=best)
+            device = replace(device, sample_rate=SERVER_RATE, through_server=True)
+        yield device
 
 
 def list_devices() -> list[Device]:
@@ -118,7 +125,7 @@ def list_devices() -> list[Device]:
         )
         for info in sd.query_devices()
     ]
-    return [replace(x, sample_rate=SERVER_RATE) if x.through_server else x for x in devices]
+    return list(_mark_server(devices))
 
 
 def find_device(query: str | None, direction: Direction) -> Device:
