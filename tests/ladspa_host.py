@@ -2,8 +2,11 @@
 
 import ctypes
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_ulong, c_void_p
+from pathlib import Path
 
 import numpy as np
+
+from rtsep.dsp.jit import Floats
 
 
 class Descriptor(ctypes.Structure):
@@ -28,7 +31,7 @@ class Descriptor(ctypes.Structure):
 class Instance:
     """`controls` holds the gains in dB, and then the latency. `handle` is None if refused."""
 
-    def __init__(self, path, rate, channels):
+    def __init__(self, path: Path, rate: int, channels: int) -> None:
         find = ctypes.CDLL(str(path)).ladspa_descriptor
         find.restype = POINTER(Descriptor)
         self.plugin = find(c_ulong(channels - 1)).contents
@@ -39,18 +42,18 @@ class Instance:
                 self.plugin.connect(self.handle, 2 * channels + i, self.controls[i:].ctypes.data)
             self.plugin.activate(self.handle)
 
-    def run(self, rows):
+    def run(self, rows: Floats) -> None:
         """In place, on float32 (channels, frames)."""
         for port, row in enumerate([*rows, *rows]):
             self.plugin.connect(self.handle, port, row.ctypes.data)
         self.plugin.run(self.handle, rows.shape[1])
 
-    def process(self, audio):
+    def process(self, audio: Floats) -> Floats:
         """From (frames, channels) to the same."""
         rows = np.array(audio.T, np.float32, order="C")
         self.run(rows)
         return rows.T
 
-    def __del__(self):
+    def __del__(self) -> None:
         if self.handle:
             self.plugin.cleanup(self.handle)

@@ -123,7 +123,7 @@ def live(
         )
         session.desk.add_listener(recorder.write)
     try:
-        with stop_signals() as stop, hushed(), session:
+        with hushed(), session, stop_signals() as stop:
             note(introduction(session))
             status = watch(session, seconds, stop)
     finally:

@@ -41,7 +41,9 @@ static void *on_instantiate(const Descriptor *descriptor, unsigned long rate) {
     return create(rate, descriptor->plugin->channels, 0);
 }
 
-static void on_connect(void *self, unsigned long port, float *data) { connect_port(self, port, data); }
+static void on_connect(void *self, unsigned long port, float *data) {
+    connect_port(self, port, data);
+}
 
 static void on_run(void *self, unsigned long frames) { run(self, frames); }
 
