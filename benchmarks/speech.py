@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+import scipy.signal
 import soxr
 from pesq import pesq
 from pystoi import stoi
@@ -15,7 +16,7 @@ from benchmarks import peers
 from benchmarks.cases import Case, cases, print_row
 from presets.recipes.shelf import Shelf
 from rtsep.dsp.jit import Floats
-from rtsep.learning.augment import at_level, excerpt
+from rtsep.learning.augment import Clip, at_level, excerpt
 
 _RATE = 16000
 System = Callable[[Floats], Floats]
@@ -51,6 +52,41 @@ def mean_scores(system: System, test_set: Iterable[Case]) -> str:
     return "{:.1f} / {:.2f} / {:.3f}".format(*np.mean(scores, axis=0))
 
 
+def level_changes(preset: rtsep.Preset, clips: list[Clip], above_hz: float = 0) -> str:
+    """What `speech` keeps of each sound alone at 48 kHz: the median and the range, in dB."""
+    changes = []
+    for clip in clips:
+        audio = at_level(excerpt(clip, 0, 1, peers.RATE, 15 * peers.RATE), -26)
+        both = np.stack([audio, rtsep.separate(audio, peers.RATE, preset)["speech"]])
+        hz, power = scipy.signal.welch(both, peers.RATE, nperseg=1024)
+        before, after = power[:, hz >= above_hz].sum(axis=1)
+        changes.append(10 * np.log10(after / before))
+    return "{:.1f} ({:.1f} to {:.1f})".format(*np.percentile(changes, [50, 0, 100]))
+
+
+def onset_change(preset: rtsep.Preset, clips: list[Clip]) -> float:
+    """What it keeps of the first 30 ms of words that follow 200 ms of quiet, in dB."""
+    changes, size = [], peers.RATE // 100
+    for clip in clips:
+        audio = at_level(excerpt(clip, 0, 1, peers.RATE, 15 * peers.RATE), -26)
+        kept = rtsep.separate(audio, peers.RATE, preset)["speech"]
+        before, after = (x.reshape(-1, size).var(axis=1) for x in (audio, kept))
+        loud = before > 0.01 * before.mean()
+        starts = [i for i in range(20, len(loud)) if loud[i] and not loud[i - 20 : i].any()]
+        changes += [after[i : i + 3].sum() / before[i : i + 3].sum() for i in starts]
+    return float(10 * np.log10(np.median(changes)))
+
+
+def print_sounds_alone(preset: rtsep.Preset, shelf: Shelf) -> None:
+    full_band = [clip for clip in shelf.clips("speech/*/*") if clip.sample_rate >= 44100]
+    print_row("Alone, at 48 kHz", "Level in `speech`, dB")
+    print_row("Full-band speech", level_changes(preset, full_band))
+    print_row("The same, above 8 kHz", level_changes(preset, full_band, above_hz=8000))
+    print_row("Its word onsets", onset_change(preset, full_band))
+    print_row("Singing", level_changes(preset, shelf.clips("singing/*/*")))
+    print_row("Unheard noises", level_changes(preset, shelf.clips("noise/*/*")))
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.argument("material", type=click.Path(exists=True, path_type=Path))
@@ -68,6 +104,7 @@ def main(folder: Path, material: Path, preset: str, with_peers: bool) -> None:
     print_row("System", *sets)
     for name, system in systems.items():
         print_row(name, *(mean_scores(system, each) for each in sets.values()))
+    print_sounds_alone(loaded, Shelf(material, validation=True))
 
 
 if __name__ == "__main__":

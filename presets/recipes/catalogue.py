@@ -65,7 +65,7 @@ RECIPES = {
         256,
         SpeechRemix,
         # Most recordings of speech are at 16 kHz, which also trains fastest.
-        Course(85 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
+        Course(88 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
     ),
     "vocals": Recipe(
         "Singing against its accompaniment",
@@ -74,7 +74,7 @@ RECIPES = {
         _MUSIC_BANDS_HZ,
         256,
         VocalsRemix,
-        Course(70 * 60, _MUSIC_RATES, hops=80, learning_rate=2.5e-3, perceptual_weight=0.5),
+        Course(60 * 60, _MUSIC_RATES, hops=80, learning_rate=2e-3, perceptual_weight=0.5),
     ),
     "band": Recipe(
         "A band in four parts",
@@ -83,7 +83,7 @@ RECIPES = {
         _MUSIC_BANDS_HZ,
         256,
         BandRemix,
-        Course(25 * 60, _MUSIC_RATES, hops=80),
+        Course(24 * 60, _MUSIC_RATES, hops=80, learning_rate=1.5e-3),
         trunk_from="vocals",
     ),
     "drums": Recipe(
@@ -93,7 +93,7 @@ RECIPES = {
         _MUSIC_BANDS_HZ,
         256,
         DrumsRemix,
-        Course(12 * 60, _MUSIC_RATES),
+        Course(10 * 60, _MUSIC_RATES, hops=100, learning_rate=1.5e-3),
         trunk_from="vocals",
     ),
 }

@@ -58,7 +58,7 @@ class SpeechRemix:
             voice, noise = (in_room(rng, x, room, rate) for x in (voice, noise))
 
         draw = rng.random()  # now and then, one of the two is alone
-        snr_db = rng.triangular(-7, 4, 25) if draw > 0.07 else rng.uniform(25, 80)
+        snr_db = rng.triangular(-7, 4, 25) if draw > 0.12 else rng.uniform(25, 80)
         stems = np.stack([at_level(voice) * (draw < 0.96), at_level(noise, -snr_db)])
         # Narrow speech beside wide noise would teach that speech has no treble.
         top_rate = min(

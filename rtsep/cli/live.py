@@ -4,7 +4,16 @@ from pathlib import Path
 
 import click
 
-from rtsep.cli.options import PATH, force_option, json_option, latency_option, preset_option
+from rtsep.cli.options import (
+    PATH,
+    force_option,
+    gain_option,
+    json_option,
+    latency_option,
+    mute_option,
+    preset_option,
+    solo_option,
+)
 from rtsep.cli.terminal import announce_compiling, note, print_json, say
 
 
@@ -13,23 +22,6 @@ def _channels(_context: object, _option: object, text: str | None) -> tuple[int,
         return tuple(int(part) for part in text.split(",")) if text else ()
     except ValueError:
         raise click.BadParameter(f"write numbers such as 1,2, not {text!r}.") from None
-
-
-def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[str, float]:
-    try:
-        pairs = (text.rsplit("=", 1) for text in texts)
-        return {
-            name: float(gain.lower().removesuffix("db").replace("−", "-")) for name, gain in pairs
-        }
-    except ValueError:
-        raise click.BadParameter("write it as NAME=DB, such as dog=-12.") from None
-
-
-solo_option = click.option("--solo", multiple=True, metavar="NAME", help="Mix only this source.")
-mute_option = click.option("--mute", multiple=True, metavar="NAME", help="Leave this source out.")
-gain_option = click.option(
-    "--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader."
-)
 
 
 @click.command()

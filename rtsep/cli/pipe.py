@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from rtsep.cli.live import gain_option, mute_option, solo_option
-from rtsep.cli.options import latency_option, preset_option
+from rtsep.cli.options import gain_option, latency_option, mute_option, preset_option, solo_option
 from rtsep.cli.terminal import announce_compiling
 from rtsep.errors import OutputError
 

@@ -9,6 +9,7 @@ _HOP_SECONDS = 0.016
 _THIRD_OCTAVE_EDGES_HZ = 150 * 2 ** ((np.arange(16) - 0.5) / 3)
 _SYLLABLES_SECONDS = 0.35
 _ENVELOPE_WEIGHT = 3.0
+_LOST_WEIGHT = 2.5  # in doubt, as at a word's onset, a leak is the lesser harm
 
 
 def error_db(estimates: Array, stems: Array) -> Array:
@@ -39,6 +40,7 @@ def perceptual_error(estimates: Array, stems: Array, sample_rate: int) -> Array:
     ours, true = (
         _power_spectrogram(x, int(_HOP_SECONDS * sample_rate)) for x in (estimates, stems)
     )
-    loudness = (ours ** (_COMPRESSION / 2) - true ** (_COMPRESSION / 2)) ** 2
+    excess = ours ** (_COMPRESSION / 2) - true ** (_COMPRESSION / 2)
+    loudness = excess**2 * jnp.where(excess < 0, _LOST_WEIGHT, 1)
     shape = (_envelopes(ours) - _envelopes(true)) ** 2
     return loudness.sum(axis=-1).mean() + _ENVELOPE_WEIGHT * shape.sum(axis=1).mean()
