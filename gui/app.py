@@ -1,18 +1,16 @@
 """Starting and ending the application."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from types import TracebackType
 
 from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt5.QtWidgets import QApplication
-from rtsep.gui.enums import (
-    MessageKind,
-    Qt,
-)
+from rtsep.gui.enums import MessageKind, Qt
 from rtsep.gui.theme import dress
+
+_WATCH_MS = 200
 
 
 def connect_to_display(complain: Callable[[str], None]) -> QApplication:
@@ -41,7 +39,8 @@ def connect_to_display(complain: Callable[[str], None]) -> QApplication:
     return application
 
 
-def run(application: QApplication) -> None:
+def run(application: QApplication, stop: list[int]) -> None:
+    """Until the window is closed, or `stop` fills with a signal."""
     from rtsep.gui.settings import load_settings  # these load numba, which takes a second
     from rtsep.gui.window import Window
 
@@ -55,8 +54,9 @@ def run(application: QApplication) -> None:
         window.banner.show_error(error)
 
     sys.excepthook = on_bug
-    for name in ("SIGINT", "SIGTERM"):
-        signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, application.quit))
+    watch = QTimer()
+    watch.timeout.connect(lambda: application.quit() if stop else None)
+    watch.start(_WATCH_MS)
     window.show()
     application.exec()
     window.close()

@@ -5,12 +5,7 @@ import time
 from PyQt5.QtCore import QRect
 from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PyQt5.QtWidgets import QWidget
-from rtsep.gui.enums import (
-    CENTRE,
-    RIGHT,
-    Policy,
-    Qt,
-)
+from rtsep.gui.enums import CENTRE, RIGHT, Policy, Qt
 from rtsep.gui.theme import colour, font
 from rtsep.gui.widgets import decibels, describe
 

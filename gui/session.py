@@ -78,6 +78,8 @@ class Session(QObject):
 
     def reconnect(self) -> None:
         """Look for devices again, which needs the stream closed, and go on."""
+        # The defaults may change now, and lost headphones must not give way to the speakers.
+        self.settings.input, self.settings.output = self.input, self.output
         self.scanned = False
         self._restart()
         self._scan(Devices.rescan)
@@ -169,16 +171,16 @@ class Session(QObject):
     def watch(self) -> None:
         """Call now and then: a host that fails only sets a flag."""
         if (host := self.host) and host.failure:
-            if isinstance(host.failure, DeviceError) and self._is_on_jack():
+            if isinstance(host.failure, DeviceError) and self._is_all_on_jack():
                 # Closing it would wait for the next server, and then abort the process.
                 host.desk.rig.routing = np.zeros_like(host.desk.rig.routing)
                 _left_open.append(self._open_host.pop_all())
             self._fail(host.failure)
 
-    def _is_on_jack(self) -> bool:
+    def _is_all_on_jack(self) -> bool:
         source = self.devices.inputs.get(self.input.name)
         sink = self.devices.outputs.get(self.output) if self.monitoring else None
-        return all("JACK" in device.host_api for device in (source, sink) if device)
+        return not self.virtual_mic and all("JACK" in x.host_api for x in (source, sink) if x)
 
     def close(self) -> None:
         self.compiler.cancel()

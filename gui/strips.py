@@ -4,13 +4,7 @@ import numpy as np
 from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt5.QtWidgets import QFrame, QGridLayout, QWidget
 from rtsep.gui.console import Console
-from rtsep.gui.enums import (
-    RIGHT,
-    Constraint,
-    Policy,
-    Qt,
-    RenderHint,
-)
+from rtsep.gui.enums import RIGHT, Constraint, Policy, Qt, RenderHint
 from rtsep.gui.meter import READOUT_WIDTH, Meter
 from rtsep.gui.theme import SOURCE_COLOURS, colour, font
 from rtsep.gui.widgets import (
@@ -162,7 +156,7 @@ class About(QWidget):
         stages = " › ".join(stage.replace(" ", "\N{NO-BREAK SPACE}") for stage in preset.stages)
         paragraphs = (title, 20, "text"), (preset.description, 12, "dim"), (stages, 11, "faint")
         self._paragraphs = [each for each in paragraphs if each[0]]
-        describe(self, title, "\n".join([title, preset.description, *preset.credits]).strip())
+        describe(self, title, preset.description)
         self.update()
 
     def paintEvent(self, _: QPaintEvent | None) -> None:

@@ -5,10 +5,7 @@ from functools import partial
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QFrame, QScrollArea, QWidget
 from rtsep.gui import tasks
-from rtsep.gui.enums import (
-    Policy,
-    Qt,
-)
+from rtsep.gui.enums import Policy, Qt
 from rtsep.gui.jobs import Job
 from rtsep.gui.lesson import LessonCard
 from rtsep.gui.menu import library_path

@@ -64,6 +64,10 @@ def test_a_solo_is_heard_and_a_lost_server_keeps_the_recording_and_reconnects(
         flute, played = read_stems(recording.folder, trio)[0, RATE // 2 : RATE], heard(tmp_path)
         assert np.allclose(played[lag(played[:, 0], flute) :][: len(flute), 1], flute, atol=1e-6)
 
+        user.click(window.banner.reconnect)  # too early: nothing else may be opened in its place
+        user.wait(window.banner.reconnect.isVisible)
+        assert "is not connected" in window.banner.message.text()
+
         (again := tmp_path / "again").mkdir()
         with studio(audio, again):
             user.click(window.banner.reconnect)

@@ -15,4 +15,8 @@ def gui() -> None:
         raise RtsepError(
             f"Cannot open the window: Qt does not load ({error}); `rtsep live` runs in a terminal."
         ) from None
-    app.run(app.connect_to_display(complain))
+    application = app.connect_to_display(complain)
+    from rtsep.cli.meters import stop_signals  # only now, because it loads numba
+
+    with stop_signals() as stop:
+        app.run(application, stop)
