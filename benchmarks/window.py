@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import click
@@ -110,9 +111,9 @@ def main(seconds: float) -> None:
         preset = rtsep.learn(piece, RATE).save(Path(name) / "four.rtsep")
         os.environ.update(DISPLAY=f":{int(display.stdout.readline())}", XDG_CONFIG_HOME=name)
         rows = {
-            "No window": (without_window, preset, short_seconds),
-            "Masks": (with_window, preset, seconds, False),
-            "Bases": (with_window, preset, short_seconds, True),
+            "No window": partial(without_window, preset, short_seconds),
+            "Masks": partial(with_window, preset, seconds, shows_bases=False),
+            "Bases": partial(with_window, preset, short_seconds, shows_bases=True),
         }
         print_row(
             *("View", "Seconds", "Frames a second", "CPU, % of a core", "Audio lost, %"),
@@ -122,7 +123,7 @@ def main(seconds: float) -> None:
             os.environ.update(env)
             for label, call in rows.items():
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    print_row(label, *pool.submit(*call).result())
+                    print_row(label, *pool.submit(call).result())
 
 
 if __name__ == "__main__":
