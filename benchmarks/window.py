@@ -68,6 +68,7 @@ def without_window(preset: Path, seconds: float) -> list[object]:
 
 def with_window(preset: Path, seconds: float, shows_bases: bool) -> list[object]:
     from PyQt5.QtCore import QEventLoop, QTimer
+
     from rtsep.gui.app import connect_to_display
     from rtsep.gui.settings import Input, Settings
     from rtsep.gui.window import Window

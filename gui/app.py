@@ -7,6 +7,7 @@ from types import TracebackType
 
 from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt5.QtWidgets import QApplication
+
 from rtsep.gui.enums import MessageKind, Qt
 from rtsep.gui.theme import dress
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QRectF
+
+from rtsep.dsp.jit import Floats
+from rtsep.engine.pictures import Pictures
 from rtsep.gui.colouring import height_of, rgb, rows_from_bands
 from rtsep.gui.lanes import AXIS_WIDTH, MARKS_HZ, hertz
 from rtsep.gui.theme import COLOURS, SOURCE_COLOURS, colour, font
 from rtsep.gui.widgets import describe
-
-from rtsep.dsp.jit import Floats
-from rtsep.engine.pictures import Pictures
 from rtsep.preset.model import Bases, Network, Preset
 
 _FALL = 0.85  # of a bar, per frame, so that the eye can follow a short note

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from rtsep.gui.theme import SOURCE_COLOURS, colour
 from scipy.sparse import csr_array
 
 from rtsep.dsp.jit import Floats
 from rtsep.engine.pictures import Pictures
+from rtsep.gui.theme import SOURCE_COLOURS, colour
 
 Pixels = NDArray[np.uint32]
 ROWS = 320

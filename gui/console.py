@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from PyQt5.QtCore import QObject, pyqtSignal
-from rtsep.gui.settings import Mix, Settings
-from rtsep.gui.tasks import demo_preset_path
 
 from rtsep.engine.mixer import Faders
 from rtsep.errors import ParameterError, RtsepError
+from rtsep.gui.settings import Mix, Settings
+from rtsep.gui.tasks import demo_preset_path
 from rtsep.hosts.desk import Desk
 from rtsep.preset.archive import read_preset
 from rtsep.preset.library import named_presets

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PyQt5.QtCore import QSize
 from PyQt5.QtWidgets import QFrame, QLayout, QWidget
+
 from rtsep.gui.console import catalogue
 from rtsep.gui.menu import Menu
 from rtsep.gui.session import DEMO, Session

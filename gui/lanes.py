@@ -4,6 +4,7 @@ import numpy as np
 from PyQt5.QtCore import QRect
 from PyQt5.QtGui import QImage, QPainter, QPaintEvent
 from PyQt5.QtWidgets import QWidget
+
 from rtsep.gui.colouring import COLUMN_MS, ROWS, Pixels, height_of, pack, rgb
 from rtsep.gui.enums import CENTRE, LEFT, ImageFormat, Qt
 from rtsep.gui.theme import colour, font

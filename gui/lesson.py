@@ -7,6 +7,8 @@ from pathlib import Path
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtGui import QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QFileDialog, QFrame, QLineEdit
+
+from rtsep import limits
 from rtsep.gui.meter import Meter
 from rtsep.gui.recording import COUNTDOWN_SECONDS, TAKE_SECONDS, Take
 from rtsep.gui.session import Session
@@ -23,8 +25,6 @@ from rtsep.gui.widgets import (
     restyle,
     row,
 )
-
-from rtsep import limits
 from rtsep.hosts.player import FileTrack
 
 _SILENT_DBFS, _QUIET_DBFS, _CLIPPING_DBFS = -75, -40, -0.1

@@ -7,10 +7,10 @@ from platformdirs import user_music_path
 from PyQt5.QtCore import QUrl
 from PyQt5.QtGui import QDesktopServices, QKeySequence
 from PyQt5.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
+
 from rtsep.gui.recording import free_path
 from rtsep.gui.session import Session
 from rtsep.gui.settings import Settings
-
 from rtsep.output import file_names
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder

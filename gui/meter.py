@@ -5,11 +5,11 @@ import time
 from PyQt5.QtCore import QRect
 from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PyQt5.QtWidgets import QWidget
+
+from rtsep.engine.meters import FLOOR_DB, Level
 from rtsep.gui.enums import CENTRE, RIGHT, Policy, Qt
 from rtsep.gui.theme import colour, font
 from rtsep.gui.widgets import decibels, describe
-
-from rtsep.engine.meters import FLOOR_DB, Level
 
 READOUT_WIDTH = 52
 _AT_REST = Level(FLOOR_DB, FLOOR_DB, 0)

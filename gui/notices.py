@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from PyQt5.QtWidgets import QFrame, QWidget
-from rtsep.gui.widgets import Button, Label, ProgressBar, ShortLabel, fill, restyle, row
 
 from rtsep.errors import DeviceError, RtsepError
+from rtsep.gui.widgets import Button, Label, ProgressBar, ShortLabel, fill, restyle, row
 from rtsep.hosts.live import Status
 
 

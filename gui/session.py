@@ -5,17 +5,16 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PyQt5.QtCore import QObject, pyqtSignal
+
+from rtsep.dsp.jit import Floats
+from rtsep.errors import RtsepError
 from rtsep.gui.console import DEMO_PRESET, Console, catalogue, default_preset
 from rtsep.gui.devices import Devices, pick
 from rtsep.gui.jobs import Job, Worker
 from rtsep.gui.recording import Recording
 from rtsep.gui.settings import Input, Settings
 from rtsep.gui.tasks import demo_clip, demo_preset_path, warm_up
-
-from rtsep.dsp.jit import Floats
-from rtsep.errors import DeviceError, RtsepError
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.live import Live, Route
 from rtsep.hosts.player import FileTrack, Player
@@ -23,7 +22,6 @@ from rtsep.hosts.player import FileTrack, Player
 Host = Live | Player
 DEMO = Input("demo")
 _CLOSE_SECONDS = 5
-_left_open: list[ExitStack] = []  # hosts whose server died; a callback may still touch them
 
 
 class Session(QObject):
@@ -171,16 +169,7 @@ class Session(QObject):
     def watch(self) -> None:
         """Call now and then: a host that fails only sets a flag."""
         if (host := self.host) and host.failure:
-            if isinstance(host.failure, DeviceError) and self._is_all_on_jack():
-                # Closing it would wait for the next server, and then abort the process.
-                host.desk.rig.routing = np.zeros_like(host.desk.rig.routing)
-                _left_open.append(self._open_host.pop_all())
             self._fail(host.failure)
-
-    def _is_all_on_jack(self) -> bool:
-        source = self.devices.inputs.get(self.input.name)
-        sink = self.devices.outputs.get(self.output) if self.monitoring else None
-        return not self.virtual_mic and all("JACK" in x.host_api for x in (source, sink) if x)
 
     def close(self) -> None:
         self.compiler.cancel()

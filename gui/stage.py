@@ -1,15 +1,15 @@
 """The middle of the window: each strip beside its lane, or beside the preset's bases."""
 
 from PyQt5.QtWidgets import QGridLayout, QWidget
+
+from rtsep import limits
+from rtsep.engine.pipeline import plan_framing
 from rtsep.gui.bases import BasesView
 from rtsep.gui.colouring import Colouring
 from rtsep.gui.console import Console
 from rtsep.gui.enums import Policy
 from rtsep.gui.lanes import FrequencyAxis, Lane, TimeAxis
 from rtsep.gui.strips import Master, Strip
-
-from rtsep import limits
-from rtsep.engine.pipeline import plan_framing
 from rtsep.hosts.desk import Desk
 from rtsep.preset.model import Preset
 

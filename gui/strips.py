@@ -3,6 +3,8 @@
 import numpy as np
 from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt5.QtWidgets import QFrame, QGridLayout, QWidget
+
+from rtsep import limits
 from rtsep.gui.console import Console
 from rtsep.gui.enums import RIGHT, Constraint, Policy, Qt, RenderHint
 from rtsep.gui.meter import READOUT_WIDTH, Meter
@@ -21,8 +23,6 @@ from rtsep.gui.widgets import (
     plain_tip,
     row,
 )
-
-from rtsep import limits
 from rtsep.preset.model import Preset
 
 WIDTH = 300

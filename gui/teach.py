@@ -4,6 +4,8 @@ from functools import partial
 
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QFrame, QScrollArea, QWidget
+
+from rtsep import limits
 from rtsep.gui import tasks
 from rtsep.gui.enums import Policy, Qt
 from rtsep.gui.jobs import Job
@@ -22,8 +24,6 @@ from rtsep.gui.widgets import (
     fill,
     restyle,
 )
-
-from rtsep import limits
 from rtsep.preset.model import Preset
 
 _INTRODUCTION = (

@@ -5,6 +5,7 @@ from string import Template
 
 from PyQt5.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PyQt5.QtWidgets import QApplication
+
 from rtsep.gui.enums import ColourRole
 
 FOLDER = Path(__file__).parent

@@ -2,11 +2,11 @@
 
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QWidget
+
 from rtsep.gui.menu import recordings_folder
 from rtsep.gui.recording import Recording
 from rtsep.gui.session import Session
 from rtsep.gui.widgets import Button, Label, SeekBar, clock, fill, restyle, row
-
 from rtsep.hosts.player import Player
 
 _SEEK_STEPS = 1000

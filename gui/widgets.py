@@ -33,6 +33,7 @@ from PyQt5.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
 from rtsep.gui.enums import LEFT, Adjustment, Policy, Qt, StyledPart
 
 STRETCH = None

@@ -3,6 +3,7 @@
 from PyQt5.QtCore import QTimer
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QFrame, QShortcut
+
 from rtsep.gui.enums import Qt
 from rtsep.gui.header import Header
 from rtsep.gui.menu import Menu
@@ -13,7 +14,6 @@ from rtsep.gui.stage import Stage
 from rtsep.gui.teach import TeachPanel
 from rtsep.gui.transport import Transport
 from rtsep.gui.widgets import Button, column, dropped_paths, fill, row
-
 from rtsep.hosts.live import Live
 from rtsep.preset.archive import SUFFIX
 

@@ -24,6 +24,9 @@ from PyQt5.QtWidgets import (
     QLineEdit,
     QSlider,
 )
+from test_live import lag
+
+import rtsep
 from rtsep.gui.colouring import ROWS, height_of
 from rtsep.gui.console import default_preset
 from rtsep.gui.session import DEMO
@@ -31,9 +34,6 @@ from rtsep.gui.settings import Input, Settings, load_settings, settings_path
 from rtsep.gui.theme import dress
 from rtsep.gui.widgets import ShortLabel
 from rtsep.gui.window import Window
-from test_live import lag
-
-import rtsep
 from rtsep.preset.library import user_folder
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

@@ -5,11 +5,11 @@ import pytest
 import soundfile
 from conftest import RATE
 from PyQt5.QtCore import Qt
-from rtsep.gui import recording
-from rtsep.gui.settings import Lesson, load_settings
 from test_gui import user_at, write
 
 import rtsep
+from rtsep.gui import recording
+from rtsep.gui.settings import Lesson, load_settings
 from rtsep.preset.library import user_folder
 
 

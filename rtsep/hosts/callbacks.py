@@ -16,8 +16,8 @@ from rtsep.engine.ring import push
 _SAMPLES = types.CPointer(types.float32)
 # PaStreamCallback: input, output, frames, time, status flags, user data
 _SIGNATURE = types.intc(_SAMPLES, _SAMPLES, types.ulong, types.voidptr, types.ulong, types.voidptr)
-_CONTINUE = 0
-_XRUN_FLAGS = 0b1111
+CONTINUE = 0
+XRUN_FLAGS = 0b1111
 
 
 class Port(Struct):
@@ -46,7 +46,7 @@ def plan_port(rig: Rig, input_channels: int, duplex: bool, mic_channels: int = 0
 
 def on_input(samples_in: Any, samples_out: Any, count: Any, _: Any, status: Any, data: Any) -> int:
     port, frames = _port_at(data), np.int64(count)
-    port.xruns += (status & _XRUN_FLAGS) != 0
+    port.xruns += (status & XRUN_FLAGS) != 0
     arriving, step = carray(samples_in, (frames, port.input_channels)), len(port.mixed)
     leaving = carray(samples_out, (frames, port.duplex_channels))
     for start in range(0, frames, step):
@@ -60,14 +60,14 @@ def on_input(samples_in: Any, samples_out: Any, count: Any, _: Any, status: Any,
         if port.mic_bridge:
             ring = _bridge_at(port.mic_bridge).ring
             push(ring, mixed[:, -ring.rows.shape[1] :])
-    return _CONTINUE
+    return CONTINUE
 
 
 def on_output(_in: Any, samples_out: Any, count: Any, _: Any, status: Any, data: Any) -> int:
     bridge = _bridge_at(data)
-    bridge.interruptions += (status & _XRUN_FLAGS) != 0
+    bridge.interruptions += (status & XRUN_FLAGS) != 0
     pull(bridge, carray(samples_out, (np.int64(count), bridge.ring.rows.shape[1])))
-    return _CONTINUE
+    return CONTINUE
 
 
 @cache

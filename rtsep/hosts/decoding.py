@@ -47,6 +47,11 @@ class AudioFile:
             cause = f"it is not audio, or it is damaged ({error.strerror})"
             raise AudioError(f"Cannot read {self.path}: {cause}.") from None
 
+    def seek(self, seconds: float) -> None:
+        """To the packet that holds that moment."""
+        with self._errors():
+            self._container.seek(int(seconds * av.time_base) + (self._container.start_time or 0))
+
     def __iter__(self) -> Iterator[Floats]:
         assert isinstance(self._stream, av.AudioStream)
         converter = av.AudioResampler("flt", self._stream.layout, self.sample_rate, _BLOCK_FRAMES)

@@ -12,7 +12,7 @@ from rtsep import limits
 from rtsep.dsp.jit import Floats
 from rtsep.engine.bridge import Bridge, plan_bridge
 from rtsep.engine.mixer import Faders
-from rtsep.engine.rig import Rig, mix_routing, stem_routing
+from rtsep.engine.rig import mix_routing, stem_routing
 from rtsep.errors import DeviceError, RtsepError
 from rtsep.hosts.callbacks import compiled, on_input, on_output, plan_port
 from rtsep.hosts.desk import Desk
@@ -21,10 +21,7 @@ from rtsep.hosts.virtual_mic import MIC_CHANNELS, plan_virtual_mic, remove_lefto
 from rtsep.preset.model import Preset
 
 _PUMP_SECONDS = 0.05
-_STALL_SECONDS = 2.0  # when a server dies, PortAudio says nothing: the callbacks just stop
 _CLOCK_TOLERANCE = 2e-4  # a sound card's crystal against the system's
-# What a callback may still touch, because its stream would not close.
-_abandoned: list[object] = []
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,9 @@ class Live:
         with mic.avoiding() if mic else nullcontext():
             playback = (sink, self._sink_channels) if sink else None
             ends = (source, port.input_channels), playback if route.shares_clock else None
-            self._streams.append(Stream(*ends, rate, route.block_frames, callback, port.address))
+            self._streams.append(
+                Stream(*ends, rate, route.block_frames, callback, port.address, self.desk.rig)
+            )
             if playback and not route.shares_clock:
                 port.bridge = self._bridge_to(*playback).address
         if mic:
@@ -128,7 +127,7 @@ class Live:
         bridge = plan_bridge(self.desk.sample_rate, sink_rate, channels, delay_seconds)
         callback = compiled(on_output).address
         self._streams.append(
-            Stream(None, (sink, channels), sink_rate, block, callback, bridge.address)
+            Stream(None, (sink, channels), sink_rate, block, callback, bridge.address, bridge)
         )
         self._bridges.append(bridge)
         return bridge
@@ -152,12 +151,11 @@ class Live:
 
     def _close_streams(self) -> None:
         streams, self._streams = self._streams, []
-        if not all([stream.close() for stream in streams]):  # noqa: C419  # close every one
-            _abandoned.append((self, streams))
+        for stream in streams:
+            stream.close(self.desk.rig, owner=self)
 
     def _pump_and_watch(self) -> None:
-        ends: list[Rig | Bridge] = [self.desk.rig, *self._bridges]
-        seen, idle_rounds, stopping = [0] * len(ends), [0] * len(ends), False
+        stopping = False
         try:
             while not stopping:
                 stopping = self._stopping.wait(_PUMP_SECONDS)
@@ -166,18 +164,8 @@ class Live:
                     raise self.virtual_mic.failure
                 if not self._first_seen and (frames := self.desk.rig.frames):
                     self._first_seen = frames, time.monotonic()
-                # Counting rounds, not seconds, survives the process being suspended.
-                for i, end in enumerate(ends):
-                    idle_rounds[i], seen[i] = (
-                        (idle_rounds[i] + 1) * (end.frames == seen[i]),
-                        end.frames,
-                    )
-                    if idle_rounds[i] * _PUMP_SECONDS > _STALL_SECONDS:
-                        name = self._streams[i].name
-                        raise DeviceError(
-                            f"Lost {name}: no audio for {_STALL_SECONDS:g} s; "
-                            "reconnect it and start again."
-                        )
+                for stream in self._streams:
+                    stream.watch(_PUMP_SECONDS)
         except RtsepError as error:
             self.failure = error
 

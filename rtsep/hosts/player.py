@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-import av
 import numpy as np
 import soxr
 from numba import carray
@@ -18,11 +17,11 @@ from rtsep.dsp.layout import Atomic, Matrix, Struct, caster
 from rtsep.engine.mixer import Faders
 from rtsep.engine.rig import CHUNK_FRAMES, Rig, run_block
 from rtsep.engine.ring import Ring, plan_ring, pop, push
-from rtsep.errors import AudioError, DeviceError, RtsepError
-from rtsep.hosts.callbacks import _CONTINUE, _XRUN_FLAGS, compiled
+from rtsep.errors import AudioError, RtsepError
+from rtsep.hosts.callbacks import CONTINUE, XRUN_FLAGS, compiled
 from rtsep.hosts.decoding import AudioFile
 from rtsep.hosts.desk import Desk
-from rtsep.hosts.live import _STALL_SECONDS, Status, _abandoned
+from rtsep.hosts.live import Status
 from rtsep.hosts.portaudio import Device, Stream
 from rtsep.preset.model import Preset
 
@@ -59,9 +58,7 @@ class FileTrack:
             if (file.sample_rate, file.channels) != (self.sample_rate, self.channels):
                 raise AudioError(f"{self.path} changed while it played; open it again.")
             if start_seconds:
-                container = file._container
-                with file._errors():
-                    container.seek(int(start_seconds * av.time_base) + (container.start_time or 0))
+                file.seek(start_seconds)
             yield from file
 
 
@@ -120,9 +117,9 @@ def _play(feed: Feed, out: Floats) -> None:
 
 def on_playback(_in: Any, samples_out: Any, frames: Any, _: Any, status: Any, data: Any) -> int:
     feed = _feed_at(data)
-    feed.dropouts += (status & _XRUN_FLAGS) != 0
+    feed.dropouts += (status & XRUN_FLAGS) != 0
     _play(feed, carray(samples_out, (np.int64(frames), feed.outputs)))
-    return _CONTINUE
+    return CONTINUE
 
 
 class Player:
@@ -165,7 +162,9 @@ class Player:
         if self._sink:
             sink, rate = (self._sink, self._feed.outputs), self.desk.sample_rate
             callback = compiled(on_playback).address
-            self._stream = Stream(None, sink, rate, CHUNK_FRAMES, callback, self._feed.address)
+            self._stream = Stream(
+                None, sink, rate, CHUNK_FRAMES, callback, self._feed.address, self.desk.rig
+            )
             try:
                 self._stream.start()
             except BaseException:
@@ -182,8 +181,8 @@ class Player:
 
     def _close_stream(self) -> None:
         stream, self._stream = self._stream, None
-        if stream and not stream.close():
-            _abandoned.append((self, stream))
+        if stream:
+            stream.close(self.desk.rig, owner=self)
 
     def _decode_ahead(self) -> None:
         feed, ring, rate = self._feed, self._feed.ring, self.desk.sample_rate
@@ -210,7 +209,7 @@ class Player:
         self._busy_seconds += time.thread_time() - began
 
     def _run(self) -> None:
-        rate, seen_frames, idle_ticks = self.desk.sample_rate, 0, 0
+        rate = self.desk.sample_rate
         clock_frames = int(time.monotonic() * rate)
         try:
             for tick in count():
@@ -222,13 +221,8 @@ class Player:
                 self._decode_ahead()
                 if tick % _TICKS_PER_PUMP == 0:
                     self.desk.pump()
-                frames = self.desk.rig.frames
-                idle_ticks, seen_frames = (idle_ticks + 1) * (frames == seen_frames), frames
-                if self._stream and idle_ticks * _TICK_SECONDS > _STALL_SECONDS:
-                    raise DeviceError(
-                        f"Lost {self._stream.name}: no audio for {_STALL_SECONDS:g} s; "
-                        "reconnect it and start again."
-                    )
+                if self._stream:
+                    self._stream.watch(_TICK_SECONDS)
             self.desk.pump()
         except RtsepError as error:
             self.failure = error

@@ -6,21 +6,28 @@ import re
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rtsep.errors import DeviceError
+
+if TYPE_CHECKING:  # listing devices need not wait for numba
+    from rtsep.engine.bridge import Bridge
+    from rtsep.engine.rig import Rig
 
 Direction = Literal["input", "output"]
 # A sound server takes any rate, so PortAudio reports 44.1 kHz. Most run at this one.
 SERVER_RATE = 48000
 _PRIORITY = 60
 _CLOSE_SECONDS = 1.0
+_STALL_SECONDS = 2.0
+_abandoned: list[object] = []
 # Copies of the library that a dead server has left unfit to shut down. They stay loaded.
 _wedged: list[Any] = []
 
@@ -167,7 +174,10 @@ def _real_time_priority() -> Iterator[None]:
 
 
 class Stream:
-    """A float32 stream. Each end is (device, channels); the caller keeps `user_data` alive."""
+    """A float32 stream. Each end is (device, channels); the caller keeps `user_data` alive.
+
+    The callback advances `counter.frames`: when a server dies, the callbacks just stop.
+    """
 
     def __init__(
         self,
@@ -177,13 +187,16 @@ class Stream:
         block_frames: int,
         callback: int,
         user_data: int,
+        counter: "Rig | Bridge",
     ) -> None:
+        self._counter, self._seen_frames, self._idle_seconds = counter, 0, 0.0
         sd = _sounddevice()
         ends = [end for end in (source, sink) if end]
         self.name = " and ".join(dict.fromkeys(repr(device.name) for device, _ in ends))
         self._advice = f"its own rate is {ends[0][0].sample_rate} Hz"
         self._sample_rate = sample_rate
         self._through_server = any(device.through_server for device, _ in ends)
+        self._on_jack, self._started = "JACK" in ends[0][0].host_api, False
         numbers, channels = [device.number for device, _ in ends], [count for _, count in ends]
         duplex = len(ends) == 2
         with self._errors():
@@ -220,17 +233,41 @@ class Stream:
         # PortAudio spins until a server's client thread has run, so it must not outrank that.
         with self._errors(), nullcontext() if self._through_server else _real_time_priority():
             self._stream.start()
+        self._started = True
+
+    def watch(self, interval_seconds: float) -> None:
+        """Call at this interval. Adding up intervals survives the process being suspended."""
+        frames = self._counter.frames
+        self._idle_seconds = (self._idle_seconds + interval_seconds) * (frames == self._seen_frames)
+        self._seen_frames = frames
+        if self._idle_seconds > _STALL_SECONDS:
+            raise DeviceError(
+                f"Lost {self.name}: no audio for {_STALL_SECONDS:g} s; "
+                "reconnect it and start again."
+            )
+
+    def _is_running(self) -> bool:
+        frames, deadline = self._counter.frames, time.monotonic() + _CLOSE_SECONDS
+        while self._counter.frames == frames and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return self._counter.frames != frames
 
     @property
     def load(self) -> float:
         """The share of the time that the callback takes."""
         return float(self._stream.cpu_load)
 
-    def close(self) -> bool:
-        """False if it timed out: PortAudio waits for ever on a server that has died."""
-        closer = threading.Thread(target=self._stream.close, daemon=True)
-        closer.start()
-        closer.join(_CLOSE_SECONDS)
-        if closer.is_alive():
-            _wedged.append(_sounddevice()._lib)
-        return not closer.is_alive()
+    def close(self, rig: "Rig", owner: object) -> None:
+        """PortAudio waits for ever on a dead server, and aborts if a new JACK server then starts.
+
+        Such a stream is left open and silent, with `owner` alive in case its callback runs again.
+        """
+        if not (self._on_jack and self._started) or self._is_running():
+            closer = threading.Thread(target=self._stream.close, daemon=True)
+            closer.start()
+            closer.join(_CLOSE_SECONDS)
+            if not closer.is_alive():
+                return
+        rig.routing[:] = 0
+        _abandoned.append((owner, self))
+        _wedged.append(_sounddevice()._lib)
