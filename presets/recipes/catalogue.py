@@ -65,7 +65,7 @@ RECIPES = {
         256,
         SpeechRemix,
         # Most recordings of speech are at 16 kHz, which also trains fastest.
-        Course(88 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
+        Course(118 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
     ),
     "vocals": Recipe(
         "Singing against its accompaniment",
@@ -83,7 +83,7 @@ RECIPES = {
         _MUSIC_BANDS_HZ,
         256,
         BandRemix,
-        Course(24 * 60, _MUSIC_RATES, hops=80, learning_rate=1.5e-3),
+        Course(12 * 60, _MUSIC_RATES, hops=80, learning_rate=1.5e-3),
         trunk_from="vocals",
     ),
     "drums": Recipe(

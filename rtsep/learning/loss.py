@@ -13,8 +13,8 @@ _LOST_WEIGHT = 2.5  # in doubt, as at a word's onset, a leak is the lesser harm
 
 
 def error_db(estimates: Array, stems: Array) -> Array:
-    """It levels off 30 dB under the stem and 25 dB under the mixture, or easy cases would rule."""
-    limit = 1e-3 * jnp.mean(stems**2, axis=-1) + 3e-3
+    """It levels off 30 dB under the stem and 28 dB under the mixture, or easy cases would rule."""
+    limit = 1e-3 * jnp.mean(stems**2, axis=-1) + 1.5e-3
     return 10 * jnp.log10(jnp.mean((estimates - stems) ** 2, axis=-1) + limit).mean()
 
 
