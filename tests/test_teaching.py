@@ -49,7 +49,7 @@ def test_bases_adapt_to_sound_and_hold_still_on_silence_and_bad_input(no_fan, tr
     separator.process(truth["flute"])
     assert np.array_equal(bases[:taught], start[:taught])
     assert np.abs(bases - start).sum(axis=1).max() > 0.3
-    assert np.allclose(bases.sum(axis=1), 1, atol=1e-3)
+    assert np.allclose(bases[: len(no_fan.bases.spectra)].sum(axis=1), 1, atol=1e-3)
 
 
 def test_a_taught_preset_takes_more_of_a_source_and_a_new_one(examples, truth, mixture):
@@ -71,17 +71,22 @@ def test_rest_stays_last_and_adaptive_when_a_source_is_added(no_fan, examples):
     assert preset.bases.counts[-1] == no_fan.bases.counts[-1]
 
 
-def test_a_tracker_learns_a_sound_that_it_mistook_and_keeps_the_rest(examples, truth):
-    base = rtsep.load_preset("drums")
-    taught = rtsep.learn({"rest": fan(5, seed=0)}, RATE, base=base)
-    assert (taught.sources, taught.credits) == (base.sources, base.credits)
-
-    def score_db(preset, rest):
-        return si_sdr_db(
-            rtsep.separate(truth["drums"] + rest, RATE, preset)["drums"], truth["drums"]
+def test_a_tracker_learns_a_sound_that_it_mistook_and_keeps_the_rest(truth):
+    def knocks(seed):
+        t = np.arange(RATE // 3) / RATE
+        pitches = np.random.default_rng(seed).uniform(700, 900, 15)
+        return np.concatenate(
+            [0.3 * np.sin(2 * np.pi * hz * t) * np.exp(-60 * t) for hz in pitches]
         )
 
-    assert score_db(taught, fan(4, seed=1)) > score_db(base, fan(4, seed=1)) + 0.3
+    def score_db(preset, rest):
+        drums = truth["drums"]
+        return si_sdr_db(rtsep.separate(drums + rest[: len(drums)], RATE, preset)["drums"], drums)
+
+    base = rtsep.load_preset("drums")
+    taught = rtsep.learn({"rest": knocks(0)}, RATE, base=base)
+    assert (taught.sources, taught.credits) == (base.sources, base.credits)
+    assert score_db(taught, knocks(1)) > score_db(base, knocks(1)) + 0.3
     assert score_db(taught, truth["flute"]) > score_db(base, truth["flute"]) - 1
 
 

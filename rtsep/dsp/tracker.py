@@ -10,7 +10,7 @@ from rtsep.dsp.functions import log, sigmoid, tanh
 from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.layout import Int8Matrix, Matrix, Struct, Vector
 from rtsep.dsp.simd import LANES, load, maximum, minimum, splat, store
-from rtsep.dsp.vectors import project, sum_of
+from rtsep.dsp.vectors import fill, project, sum_of
 
 OWN_FEATURES = 2  # rows; an NMF's shares may follow them
 LEVEL_MEMORY_MS = 500
@@ -20,6 +20,7 @@ _RANGE = 1e-8  # features reach this far under the frame's mean power
 # with it, so that neither a long silence nor a bang is felt for long.
 _MAX_ABOVE, _MAX_BELOW = 4.0, 10.0
 _MAX_CONTRAST = 12.0  # the same, for a band and its background
+_GLITCH = 25.0  # no sound jumps by 110 dB, so nothing from before such a jump is worth remembering
 
 
 class Dense(Struct):
@@ -49,8 +50,11 @@ class Tracker(Struct):
 def describe(tracker: Tracker, power: Floats) -> None:
     """Log power against each band's background, and against the level: no gain shows in them."""
     mean = sum_of(power) / len(power) + 1e-28
-    tracker.frames += 1
     now = math.log(mean)
+    if abs(now - tracker.log_level) > _GLITCH:
+        tracker.frames = 0
+        fill(tracker.state, 0.0)
+    tracker.frames += 1
     level = tracker.log_level + (now - tracker.log_level) * max(
         tracker.level_step, 1 / tracker.frames
     )

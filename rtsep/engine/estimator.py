@@ -23,7 +23,7 @@ from rtsep.preset.model import Preset
 # A preset's `iterations` are for a hop of this length; other hops get as many per second.
 _ITERATIONS_HOP_MS = 5
 # Adaptive bases could learn the taught sound too, so they must fit clearly better to be used.
-_ADAPTIVE_COST = 1.17
+_ADAPTIVE_COST = 1.1
 
 
 class Estimator(Struct):

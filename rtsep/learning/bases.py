@@ -97,6 +97,6 @@ def learn_against_rest(
     taught = learn_spectra(frames * emphasis, _BASES_AGAINST_REST, settings.beta)
     bases = Bases.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
     settings = settings.changed(
-        adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=1.3
+        adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=2.5
     )
     return Preset(names, (0.0, 0.0), settings, bands_hz, bases)

@@ -20,7 +20,10 @@ from rtsep.preset.model import Network, Preset
 
 _EVERY = 3  # neighbouring hops are much alike
 _STEPS, _STEP_SIZE, _MOMENTUM = 30, 0.5, 0.7
-_CAUTION = 0.2  # the price of moving the log powers by one on earlier experience
+_CAUTION = 1.0  # the price of moving the log powers by one on earlier experience
+# Hops of the examples whose masks are this close are spared too. Otherwise the tracker learns to
+# turn everything down whenever the sound is there.
+_RIGHT_ERROR, _RIGHT_WEIGHT = 0.03, 2.0
 
 
 class Trace(NamedTuple):
@@ -76,16 +79,24 @@ def with_new_source(network: Network, like: int) -> Network:
     return to_network(parameters, network.bands_hz, experience)
 
 
+def _masks(log_powers: Floats) -> Floats:
+    powers = np.exp(log_powers - log_powers.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
 def edit(preset: Preset, seen: Trace, protected: list[int]) -> Preset:
     """Fit the last layer to `seen`, sparing what it does when the `protected` sources sound."""
     assert preset.network
+    mixture = seen.powers.sum(axis=1, keepdims=True) + np.float32(1e-30)
+    ideal = seen.powers / mixture
+    misplaced = (mixture * (_masks(seen.log_powers) - ideal) ** 2).sum(axis=(1, 2)) / 2
+    right = seen.trunks[misplaced < _RIGHT_ERROR * mixture.sum(axis=(1, 2))]
     moment = preset.network.experience[protected].mean(axis=0, dtype=np.float64)
+    moment += _RIGHT_WEIGHT * right.T @ right / len(seen.trunks)
     values, vectors = np.linalg.eigh(moment)
     # In these coordinates, a change's size is how much it moves the output on earlier experience.
     whitening = (vectors / np.sqrt(np.maximum(values, 0) + 1e-3 * values.mean() + 1e-6)).astype("f")
-    inputs, mixture = seen.trunks @ whitening, seen.powers.sum(axis=1, keepdims=True)
-    ideal = seen.powers / (mixture + 1e-30)
-    weight = np.sqrt(mixture)
+    inputs, weight = seen.trunks @ whitening, np.sqrt(mixture)
     weight /= weight.sum(axis=0) + 1e-30  # each band is a problem of its own
     change = np.zeros((inputs.shape[1], ideal[0].size), np.float32)
     velocity = np.zeros_like(change)
@@ -93,9 +104,7 @@ def edit(preset: Preset, seen: Trace, protected: list[int]) -> Preset:
     curvature = (inputs.T * weight.mean(axis=(1, 2))) @ inputs / 2
     preconditioner = np.linalg.inv(curvature + _CAUTION * np.eye(len(curvature), dtype=np.float32))
     for _ in range(_STEPS):
-        log_powers = seen.log_powers + (inputs @ change).reshape(ideal.shape)
-        masks = np.exp(log_powers - log_powers.max(axis=1, keepdims=True))
-        error = weight * (masks / masks.sum(axis=1, keepdims=True) - ideal)
+        error = weight * (_masks(seen.log_powers + (inputs @ change).reshape(ideal.shape)) - ideal)
         gradient = inputs.T @ error.reshape(len(inputs), -1) + _CAUTION * change
         velocity = _MOMENTUM * velocity - _STEP_SIZE * preconditioner @ gradient
         change += velocity
