@@ -147,7 +147,7 @@ class Button(QPushButton):
     def __init__(
         self,
         text: str,
-        on_click: Callable[..., object],
+        on_click: Callable[..., Any],
         *,
         name: str = "",
         tip: str = "",
@@ -170,7 +170,7 @@ class Button(QPushButton):
 class Choice(QComboBox):
     """Each option has a value of any type. Only the user's choices reach `on_choice`."""
 
-    def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
+    def __init__(self, name: str, on_choice: Callable[[Any], Any]) -> None:
         super().__init__()
         self._values: list[object] = []
         self.setView(QListView())
