@@ -83,6 +83,7 @@ def print_sounds_alone(preset: rtsep.Preset, shelf: Shelf) -> None:
     print_row("Full-band speech", level_changes(preset, full_band))
     print_row("The same, above 8 kHz", level_changes(preset, full_band, above_hz=8000))
     print_row("Its word onsets", onset_change(preset, full_band))
+    print_row("Word onsets of all talkers", onset_change(preset, shelf.clips("speech/*/*")))
     print_row("Singing", level_changes(preset, shelf.clips("singing/*/*")))
     print_row("Unheard noises", level_changes(preset, shelf.clips("noise/*/*")))
 

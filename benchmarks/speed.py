@@ -88,7 +88,7 @@ def factorisation_table(audio: Floats) -> None:
         return np.matmul(*factorise(frames, start, beta=1, iterations=rounds))
 
     goal = kl_div(frames, theirs()).sum(dtype=float)
-    rounds = next(n for n in range(45, 500) if kl_div(frames, ours(n)).sum(dtype=float) <= goal)
+    rounds = next(n for n in range(10, 500) if kl_div(frames, ours(n)).sum(dtype=float) <= goal)
     with threadpool_limits(1):
         runs = [(cpu_seconds(partial(ours, rounds)), cpu_seconds(theirs)) for _ in range(_REPEATS)]
     ours_seconds, peer_seconds = np.median(runs, axis=0)

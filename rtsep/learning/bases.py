@@ -21,8 +21,8 @@ _QUIET_DB = 30  # frames this far under the mean add only their noise floor
 # One would give every band the same weight, and zero leave it to the loudest. A lone sound says
 # little about which bands matter.
 _WHITENING, _WHITENING_AGAINST_REST = 0.6, 0.2
-_SHARPENING = 1.08
-_ROUNDS = 30
+_SHARPENING = 1.14
+_ROUNDS = 20
 # Per source. More would score a little higher; these stay in the processor's second cache.
 _BASES_OF_TWO, _BASES_OF_MORE = 64, 48
 _ITERATIONS_OF_MORE = 14  # a frame of many sources takes longer to settle

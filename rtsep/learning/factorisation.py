@@ -3,7 +3,7 @@
 import numpy as np
 
 from rtsep.dsp.jit import Floats
-from rtsep.dsp.nmf import FLOOR
+from rtsep.dsp.nmf import FLOOR, RELAXATION
 
 
 def initial_bases(frames: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -30,13 +30,15 @@ def factorise(
     def step(factor: Floats, other: Floats, frames: Floats, model: Floats) -> None:
         """Improve `factor` in frames ≈ factor @ other."""
         if beta == 2:
-            factor *= frames @ other.T / (factor @ (other @ other.T))
+            ratio = frames @ other.T / (factor @ (other @ other.T))
         elif beta == 1:
             np.divide(frames, np.matmul(factor, other, out=model), out=model)
-            factor *= model @ other.T / other.sum(axis=1)
+            ratio = model @ other.T / other.sum(axis=1)
         else:
             np.reciprocal(np.matmul(factor, other, out=model), out=model)
-            factor *= np.sqrt((frames * model * model) @ other.T / (model @ other.T))
+            ratio = np.sqrt((frames * model * model) @ other.T / (model @ other.T))
+        # Overshooting halves the rounds needed; the bound keeps the first ones from swinging.
+        factor *= ratio * np.clip(ratio, 0.5, 2) ** np.float32(RELAXATION - 1)
         factor += FLOOR
 
     for _ in range(iterations):
