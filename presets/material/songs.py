@@ -1,8 +1,6 @@
 """Render MIDI songs to time-aligned drum, bass and other stems."""
 
 import logging
-import subprocess
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,12 +10,12 @@ import numpy as np
 
 from . import audio
 from .audio import Clip
+from .notes import Events, synthesised
 
 RATE = 44_100
 SECONDS = 45
 STEMS = ("drums", "bass", "other")
 DRUM_CHANNEL = 9
-TICKS_PER_SECOND = 960  # mido's default resolution at MIDI's default tempo.
 
 # General MIDI programs, counted from 0. A repeat makes a program likelier.
 KITS = (0, 0, 0, 8, 8, 16, 16, 24, 25, 32, 40)
@@ -30,8 +28,6 @@ VOICE_PROGRAMS = {52, 53, 54, 85, 91, 94}
 UNPITCHED_PROGRAMS = {47, *range(96, 104), *range(112, 128)}
 # Modulation, volume, expression, sustain and the bend range: not banks, panning or effects.
 KEPT_CONTROLS = {1, 7, 11, 64, 6, 100, 101}
-
-Events = list[tuple[float, mido.Message]]
 
 
 def timeline(path: Path) -> Events:
@@ -74,37 +70,18 @@ def cast(events: Events, rng: np.random.Generator) -> dict[int, tuple[str, int]]
     return parts
 
 
-def score(events: Events, programs: dict[int, int], shift: int) -> mido.MidiFile:
-    """The excerpt's channels in `programs`, transposed; earlier controls apply from the start."""
-    track = mido.MidiTrack(
-        mido.Message("program_change", channel=channel, program=program)
-        for channel, program in programs.items()
-    )
-    previous = 0
+def score(events: Events, programs: dict[int, int], shift: int) -> Events:
+    """The excerpt's channels in `programs`, transposed, and their earlier controls."""
+    kept = []
     for time, message in events:
         if message.channel not in programs or time > SECONDS:
             continue
         if message.type in ("note_on", "note_off") and time >= 0:
             note = message.note + shift * (message.channel != DRUM_CHANNEL)
-            message = message.copy(note=min(max(note, 0), 127))
-        elif message.type != "pitchwheel" and not any(map(message.is_cc, KEPT_CONTROLS)):
-            continue
-        tick = max(round(time * TICKS_PER_SECOND), 0)
-        track.append(message.copy(time=tick - previous))
-        previous = tick
-    # fluidsynth renders for as long as a note is held.
-    track.extend(mido.Message("control_change", channel=each, control=120) for each in programs)
-    return mido.MidiFile(tracks=[track])
-
-
-def synthesised(midi: mido.MidiFile, soundfont: Path) -> audio.Samples:
-    with tempfile.TemporaryDirectory() as scratch:
-        notes, sound = Path(scratch, "notes.mid"), Path(scratch, "sound.wav")
-        midi.save(notes)
-        options = f"-niq -R0 -C0 -r{RATE} -Ofloat -z4096 -o synth.dynamic-sample-loading=1"
-        command = ["fluidsynth", *options.split(), "-F", str(sound), str(soundfont), str(notes)]
-        subprocess.run(command, check=True, capture_output=True)
-        return audio.overlaid([(0, audio.read(sound).samples)], SECONDS, RATE).samples
+            kept.append((time, message.copy(note=min(max(note, 0), 127))))
+        elif message.type == "pitchwheel" or any(map(message.is_cc, KEPT_CONTROLS)):
+            kept.append((time, message))
+    return kept
 
 
 def stems(song: Events, soundfont: Path, rng: np.random.Generator) -> dict[str, Clip]:
@@ -113,15 +90,11 @@ def stems(song: Events, soundfont: Path, rng: np.random.Generator) -> dict[str, 
     stretch, shift = rng.uniform(0.9, 1.15), int(rng.integers(-3, 3))
     start = rng.uniform(0, max(song[-1][0] * stretch - SECONDS, 0))
     events = [(time * stretch - start, message) for time, message in song]
-    scores = {
-        stem: score(
-            events, {ch: program for ch, (to, program) in parts.items() if to == stem}, shift
-        )
-        for stem in STEMS
-    }
-    if any(sum(m.type == "note_on" for m in midi.tracks[0]) < 30 for midi in scores.values()):
+    casts = {x: {ch: program for ch, (to, program) in parts.items() if to == x} for x in STEMS}
+    scores = {stem: score(events, programs, shift) for stem, programs in casts.items()}
+    if any(sum(m.type == "note_on" for _, m in part) < 30 for part in scores.values()):
         return {}
-    rendered = {stem: synthesised(midi, soundfont) for stem, midi in scores.items()}
+    rendered = {x: synthesised(scores[x], casts[x], soundfont, SECONDS, RATE) for x in STEMS}
     gain = audio.PEAK / np.abs(list(rendered.values())).sum(axis=0).max()
     return {stem: Clip(samples * gain, RATE) for stem, samples in rendered.items()}
 
