@@ -12,12 +12,16 @@ from rtsep.dsp.scores import improvement_db
 
 def gain_db(case: Case, preset: str, source: str, stems: list[str]) -> float:
     """The SI-SDR that `source` gains, where it should hold the sum of `stems`."""
-    estimate = rtsep.separate(case.mixture, case.sample_rate, rtsep.load_preset(preset))[source]
+    estimate = rtsep.separate(case.mixture, case.sample_rate, rtsep.load_preset(preset), live=True)[
+        source
+    ]
     return improvement_db(estimate, np.sum([case.stems[x] for x in stems], axis=0), case.mixture)
 
 
 def vocals_sdr_db(case: Case) -> float:
-    estimate = rtsep.separate(case.mixture, case.sample_rate, rtsep.load_preset("vocals"))["vocals"]
+    estimate = rtsep.separate(
+        case.mixture, case.sample_rate, rtsep.load_preset("vocals"), live=True
+    )["vocals"]
     truth = case.stems["vocals"]
     return float(10 * np.log10(np.sum(truth**2) / np.sum((truth - estimate) ** 2)))
 

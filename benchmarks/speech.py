@@ -57,7 +57,7 @@ def level_changes(preset: rtsep.Preset, clips: list[Clip], above_hz: float = 0) 
     changes = []
     for clip in clips:
         audio = at_level(excerpt(clip, 0, 1, peers.RATE, 15 * peers.RATE), -26)
-        both = np.stack([audio, rtsep.separate(audio, peers.RATE, preset)["speech"]])
+        both = np.stack([audio, rtsep.separate(audio, peers.RATE, preset, live=True)["speech"]])
         hz, power = scipy.signal.welch(both, peers.RATE, nperseg=1024)
         before, after = power[:, hz >= above_hz].sum(axis=1)
         changes.append(10 * np.log10(after / before))
@@ -69,7 +69,7 @@ def onset_change(preset: rtsep.Preset, clips: list[Clip]) -> float:
     changes, size = [], peers.RATE // 100
     for clip in clips:
         audio = at_level(excerpt(clip, 0, 1, peers.RATE, 15 * peers.RATE), -26)
-        kept = rtsep.separate(audio, peers.RATE, preset)["speech"]
+        kept = rtsep.separate(audio, peers.RATE, preset, live=True)["speech"]
         before, after = (x.reshape(-1, size).var(axis=1) for x in (audio, kept))
         loud = before > 0.01 * before.mean()
         starts = [i for i in range(20, len(loud)) if loud[i] and not loud[i - 20 : i].any()]
@@ -95,7 +95,9 @@ def print_sounds_alone(preset: rtsep.Preset, shelf: Shelf) -> None:
 @click.option("--peers/--no-peers", "with_peers", default=True)
 def main(folder: Path, material: Path, preset: str, with_peers: bool) -> None:
     loaded = rtsep.load_preset(preset)
-    systems: dict[str, System] = {"rtsep": lambda x: rtsep.separate(x, _RATE, loaded)["speech"]}
+    systems: dict[str, System] = {
+        "rtsep": lambda x: rtsep.separate(x, _RATE, loaded, live=True)["speech"]
+    }
     if with_peers:
         systems["Unprocessed"] = lambda x: x
         systems["RNNoise"] = partial(at_peer_rate, peers.rnnoise)

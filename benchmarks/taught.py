@@ -39,8 +39,8 @@ def score(case: Case) -> list[float]:
         kappa=0
     )
     estimates = [
-        rtsep.separate(case.mixture, case.sample_rate, plain),
-        rtsep.separate(case.mixture, case.sample_rate, preset),
+        rtsep.separate(case.mixture, case.sample_rate, plain, live=True),
+        rtsep.separate(case.mixture, case.sample_rate, preset, live=True),
         with_true_powers(case, plain),
         with_true_powers(case, preset.with_settings(kappa=0)),
         with_true_powers(case, preset.with_settings(kappa=1)),

@@ -12,7 +12,9 @@ _TALKERS = ("man", "woman")
 
 
 def wanted_gain_db(case: Case, preset: rtsep.Preset, source: str) -> float:
-    return case.gain_db({"wanted": rtsep.separate(case.mixture, case.sample_rate, preset)[source]})
+    return case.gain_db(
+        {"wanted": rtsep.separate(case.mixture, case.sample_rate, preset, live=True)[source]}
+    )
 
 
 def on_top_of_speech(case: Case) -> list[float]:
@@ -24,7 +26,7 @@ def on_top_of_speech(case: Case) -> list[float]:
 
 def one_side(case: Case) -> list[float]:
     preset, clean = rtsep.learn({"noise": case.examples["noise"]}), case.stems["wanted"]
-    kept = rtsep.separate(clean, case.sample_rate, preset)["rest"]
+    kept = rtsep.separate(clean, case.sample_rate, preset, live=True)["rest"]
     return [wanted_gain_db(case, preset, "rest"), float(20 * np.log10(kept.std() / clean.std()))]
 
 
@@ -46,7 +48,9 @@ def main(folder: Path, refine: float) -> None:
             gains = []
             for case in cases(folder / name):
                 preset = rtsep.learn(case.examples, refine_seconds=refine)
-                gains.append(case.gain_db(rtsep.separate(case.mixture, case.sample_rate, preset)))
+                gains.append(
+                    case.gain_db(rtsep.separate(case.mixture, case.sample_rate, preset, live=True))
+                )
             print_row(name, np.mean(gains))
 
 

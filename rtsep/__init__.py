@@ -14,8 +14,8 @@ from rtsep.errors import (
 
 if TYPE_CHECKING:
     from rtsep.engine.separator import Separator
-    from rtsep.hosts.files import separate
     from rtsep.learning.learn import learn
+    from rtsep.offline.approach import separate
     from rtsep.preset.library import load_preset
     from rtsep.preset.model import Preset, Settings
 
@@ -42,7 +42,7 @@ _HOMES = {
     "Settings": "preset.model",
     "learn": "learning.learn",
     "load_preset": "preset.library",
-    "separate": "hosts.files",
+    "separate": "offline.approach",
 }
 
 

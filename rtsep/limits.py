@@ -38,4 +38,6 @@ BANDS = Limit("The number of bands", 2, 2048)
 NAME_LENGTH = Limit("The length of a source's name", 1, 200, " characters")
 MAX_PRESET_BYTES = 64 * 2**20
 MIN_EXAMPLE_SECONDS = 1.0
+LOUDEST_SAMPLE = 1e10  # beyond it, like NaN, a sample counts as zero
+FILTERS = ("wiener", "anisotropic", "consistent", "caw")
 SILENT_DB = -90.0  # a fader at or below this is off

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rtsep.dsp import nmf
 from rtsep.dsp.bands import band_centres, plan_bands, pool, spread
+from rtsep.dsp.factorisation import factorise, initial_bases
 from rtsep.dsp.fft import irfft, plan_fft, rfft
 from rtsep.dsp.simd import pad_lanes
 from rtsep.dsp.stft import analyse, plan_stft
@@ -17,7 +18,6 @@ from rtsep.dsp.wiener import anisotropic_wiener, von_mises_moments
 from rtsep.dsp.windows import Framing
 from rtsep.engine.estimator import plan_estimator
 from rtsep.engine.filtering import estimate_phase_band, plan_filter, predict_rotations
-from rtsep.learning.factorisation import factorise, initial_bases
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -20,7 +20,7 @@ def pair(examples):
 def gain_db(truth):
     def score(preset):
         mixture = sum(truth[name] for name in PAIR)
-        stems = rtsep.separate(mixture, RATE, preset)
+        stems = rtsep.separate(mixture, RATE, preset, live=True)
         return np.mean([improvement_db(stems[name], truth[name], mixture) for name in PAIR])
 
     return score

@@ -23,7 +23,7 @@ def test_the_output_is_the_aligned_mix(trio, trio_path, mixture):
     data = subprocess.check_output(
         command("pipe", "-p", trio_path, *options), input=audio.tobytes(), timeout=240
     )
-    stems = rtsep.separate(audio, RATE, trio)
+    stems = rtsep.separate(audio, RATE, trio, live=True)
     wanted = stems["flute"] * 10 ** (-6 / 20) + stems["guitar"]
     assert np.allclose(np.frombuffer(data, "<f4").reshape(-1, 2), wanted, atol=1e-5)
 

@@ -28,7 +28,7 @@ def difference_db(a, b, reference):
 
 def mean_gain_db(preset, truth, rate, scale=1.0):
     mixture = sum(truth.values())
-    stems = rtsep.separate(mixture * scale, rate, preset)
+    stems = rtsep.separate(mixture * scale, rate, preset, live=True)
     return np.mean([improvement_db(stems[name] / scale, truth[name], mixture) for name in truth])
 
 
@@ -56,7 +56,7 @@ def test_the_synthesised_stem_has_the_stated_delay_and_level(
     alike = replace(trio.bases, spectra=np.ones_like(trio.bases.spectra))
     preset = replace(trio, bases=alike).with_settings(kappa=0, completion_ms=completion_ms)
     audio = np.diff(mixture[:RATE])  # without DC, which goes to the last source
-    stems = rtsep.separate(audio, RATE, preset, latency_ms=latency_ms)
+    stems = rtsep.separate(audio, RATE, preset, latency_ms=latency_ms, live=True)
     assert difference_db(3 * stems["flute"], audio, audio) < -60
 
 
@@ -136,7 +136,7 @@ def test_a_second_after_bad_input_it_separates_as_before(preset, mixture, fault)
 
 
 def test_a_lasting_dc_offset_goes_to_the_last_source_and_harms_no_other(trio, truth, mixture):
-    clean, offset = (rtsep.separate(mixture + dc, RATE, trio) for dc in (0, 0.5))
+    clean, offset = (rtsep.separate(mixture + dc, RATE, trio, live=True) for dc in (0, 0.5))
     assert offset["drums"][RATE:].mean() == pytest.approx(0.5, abs=0.01)
     for name in ("flute", "guitar"):
         scores = [si_sdr_db(stems[name][RATE:], truth[name][RATE:]) for stems in (clean, offset)]
@@ -151,7 +151,7 @@ def test_sound_above_the_presets_bands_is_shared_not_dropped(trio):
 
 @pytest.mark.parametrize("frames", [0, 1, 479, 480, 70001])
 def test_separate_is_the_stream_without_its_delay(trio, mixture, frames):
-    stems = rtsep.separate(mixture[:frames], RATE, trio)
+    stems = rtsep.separate(mixture[:frames], RATE, trio, live=True)
     streamed = rtsep.Separator(trio, RATE).process(np.pad(mixture[:frames], (0, 480)))
     assert tuple(stems) == trio.sources
     assert np.array_equal(list(stems.values()), streamed[:, 480:])

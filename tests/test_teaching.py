@@ -28,12 +28,15 @@ def no_fan():
 def test_an_untaught_instrument_stays_in_rest_and_loses_the_fan(no_fan, truth, instrument, gain_db):
     assert no_fan.sources == ("fan", "rest")
     clean, noisy = truth[instrument], truth[instrument] + fan(4, seed=1)
-    assert level_db(rtsep.separate(clean, RATE, no_fan)["rest"], clean) > -1
-    assert improvement_db(rtsep.separate(noisy, RATE, no_fan)["rest"], clean, noisy) > gain_db
+    assert level_db(rtsep.separate(clean, RATE, no_fan, live=True)["rest"], clean) > -1
+    assert (
+        improvement_db(rtsep.separate(noisy, RATE, no_fan, live=True)["rest"], clean, noisy)
+        > gain_db
+    )
 
 
 def test_the_adaptive_bases_do_not_come_to_take_the_taught_sound(no_fan):
-    rest = rtsep.separate(fan(40, seed=1), RATE, no_fan)["rest"]
+    rest = rtsep.separate(fan(40, seed=1), RATE, no_fan, live=True)["rest"]
     early, late = (level_db(x, fan(1, seed=1)) for x in (rest[RATE : 5 * RATE], rest[-4 * RATE :]))
     assert late < min(early + 3, -10)
 
@@ -54,7 +57,9 @@ def test_bases_adapt_to_sound_and_hold_still_on_silence_and_bad_input(no_fan, tr
 
 def test_a_taught_preset_takes_more_of_a_source_and_a_new_one(examples, truth, mixture):
     def gain_db(preset, name):
-        return improvement_db(rtsep.separate(mixture, RATE, preset)[name], truth[name], mixture)
+        return improvement_db(
+            rtsep.separate(mixture, RATE, preset, live=True)[name], truth[name], mixture
+        )
 
     base = rtsep.learn({name: examples[name] for name in ("flute", "drums")}, RATE)
     more = rtsep.learn({"drums": examples["guitar"]}, RATE, base=base)
@@ -81,7 +86,9 @@ def test_a_tracker_learns_a_sound_that_it_mistook_and_keeps_the_rest(truth):
 
     def score_db(preset, rest):
         drums = truth["drums"]
-        return si_sdr_db(rtsep.separate(drums + rest[: len(drums)], RATE, preset)["drums"], drums)
+        return si_sdr_db(
+            rtsep.separate(drums + rest[: len(drums)], RATE, preset, live=True)["drums"], drums
+        )
 
     base = rtsep.load_preset("drums")
     taught = rtsep.learn({"rest": knocks(0)}, RATE, base=base)
@@ -94,7 +101,7 @@ def test_a_tracker_takes_a_new_source(examples, truth):
     preset = rtsep.learn({"flute": examples["flute"]}, RATE, base=rtsep.load_preset("drums"))
     assert preset.sources == ("drums", "rest", "flute")
     duet = truth["flute"] + truth["drums"]
-    stems = rtsep.separate(duet, RATE, preset)
+    stems = rtsep.separate(duet, RATE, preset, live=True)
     assert level_db(stems["flute"], truth["flute"]) > -6
     assert min(improvement_db(stems[name], truth[name], duet) for name in ("flute", "drums")) > 5
 

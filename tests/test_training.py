@@ -60,7 +60,7 @@ def test_the_compiled_tracker_gives_the_training_codes_output(untrained, sounds,
     trainer = Trainer(preset, remix, Course(1, ()))
     masks = trainer.forward(trainer.parameters, batch.features, batch.log_powers, batch.state)[0]
     trained = batch.render(np.array(masks))[0, 0]
-    compiled = rtsep.separate(stems.sum(axis=0), LOW_RATE, preset)[preset.sources[0]]
+    compiled = rtsep.separate(stems.sum(axis=0), LOW_RATE, preset, live=True)[preset.sources[0]]
     assert np.std(masks) > 0.1
     assert si_sdr_db(compiled[: len(trained)], trained) > 60
 

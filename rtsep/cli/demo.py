@@ -36,7 +36,7 @@ def demo(output: Path | None, force: bool, as_json: bool) -> None:
         preset = learn(synthesise(_EXAMPLE_SECONDS, _RATE, seed=1), _RATE, on_progress=on_progress)
     truth = synthesise(_PIECE_SECONDS, _RATE, seed=2)
     mixture = np.sum(list(truth.values()), axis=0)
-    stems = separate(mixture, _RATE, preset)
+    stems = separate(mixture, _RATE, preset, live=True)
     with StemFiles(paths, _RATE, channels=1) as files:
         files.write(np.stack([mixture, *stems.values()]))
     preset.save(preset_path, force=force)

@@ -1,4 +1,4 @@
-"""`rtsep devices` and `rtsep presets`."""
+"""`rtsep devices`, `rtsep presets` and `rtsep methods`."""
 
 from dataclasses import asdict
 from typing import Any
@@ -96,3 +96,18 @@ def presets(preset: str | None, as_json: bool) -> None:
             for x in reports
         ]
         print_table(("Name", "Sources", "Latency", "Description"), rows)
+
+
+@click.command()
+@json_option
+def methods(as_json: bool) -> None:
+    """List the methods that need no preset."""
+    from rtsep.offline.method import load_method, method_names
+
+    found = sorted(((x, load_method(x)) for x in method_names()), key=lambda pair: pair[1].cue)
+    if as_json:
+        fields = "cue", "suits", "needs", "stems", "sources"
+        print_json([{"name": name} | {x: getattr(each, x) for x in fields} for name, each in found])
+    else:
+        rows = [(name, each.cue, each.needs, each.suits) for name, each in found]
+        print_table(("Name", "By", "Needs", "Suits"), rows)

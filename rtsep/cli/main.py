@@ -11,7 +11,7 @@ from rtsep.cli.demo import demo
 from rtsep.cli.export import export
 from rtsep.cli.gui import gui
 from rtsep.cli.learn import learn
-from rtsep.cli.listings import devices, presets
+from rtsep.cli.listings import devices, methods, presets
 from rtsep.cli.live import live
 from rtsep.cli.pipe import pipe
 from rtsep.cli.separate import separate
@@ -20,7 +20,7 @@ from rtsep.errors import RtsepError
 
 
 @click.group(
-    commands=[gui, demo, learn, live, pipe, separate, export, devices, presets, bench],
+    commands=[gui, demo, learn, live, pipe, separate, export, devices, methods, presets, bench],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

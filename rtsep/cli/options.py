@@ -1,8 +1,15 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from rtsep import limits
+
+if TYPE_CHECKING:
+    from rtsep.offline.approach import Approach
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -34,3 +41,30 @@ mute_option = click.option("--mute", multiple=True, metavar="NAME", help="Leave 
 gain_option = click.option(
     "--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader."
 )
+
+_APPROACH_OPTIONS = (
+    click.option(
+        "-p", "--preset", metavar="PRESET", help="A name from `rtsep presets`, or a file."
+    ),
+    click.option("--method", metavar="NAME", help="With no preset: a name from `rtsep methods`."),
+    click.option("--sources", type=int, metavar="N", help="How many sources the method finds."),
+    click.option(
+        "--filter", type=click.Choice(limits.FILTERS), help="For a preset. [default: caw]"
+    ),
+    click.option("--live", is_flag=True, help="Give exactly what the live stream gives."),
+    click.option("--latency-ms", type=float, help="The same, at this latency, from 3 to 100."),
+)
+
+
+def approach_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """How to separate a whole signal. The command passes these on to `chosen_approach`."""
+    for option in reversed(_APPROACH_OPTIONS):
+        command = option(command)
+    return command
+
+
+def chosen_approach(preset: str | None, **choices: Any) -> "Approach":
+    from rtsep.offline.approach import choose
+    from rtsep.preset.library import load_preset
+
+    return choose(None if preset is None else load_preset(preset), **choices)

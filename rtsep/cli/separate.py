@@ -1,51 +1,66 @@
 """`rtsep separate`."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rtsep.cli.options import PATH, force_option, json_option, latency_option, preset_option
-from rtsep.cli.terminal import announce_compiling, complain, print_json, progress_bar, say
+from rtsep.cli.options import PATH, approach_options, chosen_approach, force_option, json_option
+from rtsep.cli.terminal import announce_compiling, complain, note, print_json, progress_bar, say
 from rtsep.errors import RtsepError
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
-@preset_option
+@approach_options
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="Where the stems go.")
-@latency_option
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["wav", "flac"], case_sensitive=False),
+    default="wav",
+    help="32-bit float WAV, or 24-bit FLAC. [default: wav]",
+)
 @force_option
 @json_option
 def separate(
     files: tuple[Path, ...],
-    preset: str,
     output: Path,
-    latency_ms: float | None,
+    file_format: str,
     force: bool,
     as_json: bool,
+    **choices: Any,
 ) -> None:
-    """Split audio files into DIR/<file's name>/<source>.wav."""
-    from rtsep.hosts.files import separate_file
-    from rtsep.output import file_names
-    from rtsep.preset.library import load_preset
+    """Split audio files, or folders of them, into DIR/<file's name>/<source>.wav."""
+    from rtsep.hosts.decoding import audio_files
+    from rtsep.offline.batch import separate_files
 
-    loaded = load_preset(preset).with_latency(latency_ms)
+    approach = chosen_approach(**choices)
+    paths = list(dict.fromkeys(path for each in files for path in audio_files(each)))
     announce_compiling()
     written: dict[str, list[Path]] = {}
-    files = tuple(dict.fromkeys(files))
-    for path, folder in zip(files, file_names(path.stem for path in files), strict=True):
-        try:
-            with progress_bar() as bar:
-                written[str(path)] = separate_file(
-                    path, loaded, output / folder, force=force, on_progress=partial(bar, path.name)
-                )
-        except RtsepError as error:  # one bad file does not stop the rest
-            complain(str(error))
+    with progress_bar() as bar:
+        report = partial(bar, paths[0].name if len(paths) == 1 else f"{len(paths)} files")
+        outcomes = separate_files(
+            paths, approach, output, suffix=f".{file_format}", force=force, on_progress=report
+        )
+        with closing(outcomes):
+            for path, outcome in outcomes:
+                if isinstance(outcome, RtsepError):
+                    complain(str(outcome))
+                    continue
+                written[str(path)] = outcome.paths
+                if outcome.gain_db < 0:
+                    note(
+                        f"The stems of {path} are all {-outcome.gain_db:.2f} dB down, or FLAC "
+                        "would clip them; WAV keeps their level."
+                    )
     if as_json:
         print_json(written)
     else:
         for stems in written.values():
             say(f"Wrote {', '.join(map(str, stems))}")
-    if len(written) < len(files):
+    if len(written) < len(paths):
         raise click.exceptions.Exit(1)

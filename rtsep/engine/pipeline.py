@@ -20,7 +20,7 @@ from rtsep.engine.pictures import Camera, plan_camera, snap
 from rtsep.preset.model import Preset, Settings
 
 # Samples outside these magnitudes become zero: their powers would leave float32's normal range.
-_QUIETEST, _LOUDEST = 1e-12, 1e10
+_QUIETEST, _LOUDEST = 1e-12, limits.LOUDEST_SAMPLE
 
 
 class Engine(Struct):

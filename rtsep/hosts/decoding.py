@@ -1,5 +1,7 @@
 """Reading audio files, in any format that FFmpeg knows."""
 
+import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +19,29 @@ from rtsep.errors import AudioError, ParameterError
 _BLOCK_FRAMES = 16384
 # What programs write as a WAV's length when they cannot go back to fill it in.
 _UNSET_LENGTH = 0x7FFF0000
+_AUDIO_SUFFIX = re.compile(
+    r"\.(aac|aif[cf]?|amr|au|caf|flac|m4a|mk[av]|mov|mp[34]|og[ag]|opus|rf64|w64|wave?|webm|wma)",
+    re.IGNORECASE,
+)
+
+
+def is_audio(path: Path) -> bool:
+    """By its name. Hidden files, such as those that macOS leaves, are not."""
+    return bool(_AUDIO_SUFFIX.fullmatch(path.suffix)) and path.name[0] != "." and path.is_file()
+
+
+def audio_files(path: Path) -> list[Path]:
+    """Those in a folder and the folders in it. Anything else stands for itself."""
+    if not os.path.isdir(path):
+        return [path]
+    paths = [
+        each
+        for each in sorted(path.rglob("*"))
+        if is_audio(each) and not any(part[0] == "." for part in each.relative_to(path).parts)
+    ]
+    if not paths:
+        raise AudioError(f"The folder {path} holds no audio files.")
+    return paths
 
 
 class AudioFile:

@@ -9,7 +9,7 @@ from rtsep.dsp.jit import Floats
 from rtsep.engine.mixer import Faders, mix, plan_mixer, sum_stems
 from rtsep.engine.separator import Separator
 from rtsep.errors import AudioError
-from rtsep.hosts.files import aligned_stems
+from rtsep.hosts.aligned import aligned_stems
 from rtsep.hosts.pcm import SampleFormat
 
 _READ_BYTES = 65536

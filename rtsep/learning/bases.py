@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rtsep.dsp.bands import band_centres, plan_bands
+from rtsep.dsp.factorisation import factorise, initial_bases
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.simd import aligned_zeros, padded
 from rtsep.dsp.stft import plan_stft
 from rtsep.dsp.windows import Framing
 from rtsep.engine.pipeline import plan_framing
-from rtsep.learning.factorisation import factorise, initial_bases
 from rtsep.learning.frames import band_powers
 from rtsep.preset.model import Bases, Preset, Settings
 

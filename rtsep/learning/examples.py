@@ -1,7 +1,6 @@
 """From what the user hands over to one mono signal per source, without its silences."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -13,15 +12,11 @@ from rtsep import limits
 from rtsep.dsp.jit import Floats
 from rtsep.engine.separator import as_samples
 from rtsep.errors import AudioError, ParameterError
-from rtsep.hosts.decoding import read_audio
+from rtsep.hosts.decoding import audio_files, read_audio
 
 OneExample = ArrayLike | os.PathLike[str]
 Example = OneExample | Sequence[OneExample]
 
-_AUDIO_SUFFIX = re.compile(
-    r"\.(aac|aif[cf]?|amr|au|caf|flac|m4a|mk[av]|mov|mp[34]|og[ag]|opus|rf64|w64|wave?|webm|wma)",
-    re.IGNORECASE,
-)
 _TOP_RATE = 48000
 _BLOCK_SECONDS = 0.02
 _SILENCE_DBFS = -80
@@ -29,23 +24,10 @@ _RANGE_DB = 45  # blocks this far under a recording's loud ones count as silence
 _KEPT_BLOCKS = 3  # on each side of a sound: its attack and decay
 
 
-def _audio_files(folder: Path) -> list[Path]:
-    paths = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if _AUDIO_SUFFIX.fullmatch(path.suffix)
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-    if not paths:
-        raise AudioError(f"The folder {folder} holds no audio files.")
-    return paths
-
-
 def _recordings(example: Example, sample_rate: int | None) -> Iterator[tuple[Floats, int]]:
     if isinstance(example, str | os.PathLike):
         path = Path(os.path.expanduser(example))
-        yield from map(read_audio, _audio_files(path) if os.path.isdir(path) else [path])
+        yield from map(read_audio, audio_files(path))
     elif isinstance(example, list | tuple) and all(
         isinstance(each, str | os.PathLike | np.ndarray) for each in example
     ):
@@ -62,7 +44,7 @@ def _recordings(example: Example, sample_rate: int | None) -> Iterator[tuple[Flo
 
 def _mono(samples: Floats) -> Floats:
     """The channels' mean, each in the polarity of the loudest so that none cancels another."""
-    samples = np.where(np.abs(samples) < 1e10, samples, np.float32(0))
+    samples = np.where(np.abs(samples) < limits.LOUDEST_SAMPLE, samples, np.float32(0))
     samples -= samples.sum(axis=0, dtype=np.float64) / max(len(samples), 1)
     covariance = samples.T @ samples
     polarity = np.where(covariance[covariance.diagonal().argmax()] < 0, -1, 1)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from rtsep.dsp.jit import Floats
-from rtsep.hosts.files import separate
 from rtsep.learning.bases import learn_spectra, spectrogram
 from rtsep.learning.editing import edit, trace, with_new_source
 from rtsep.learning.remixing import ExampleRemix
+from rtsep.offline.approach import separate
 from rtsep.preset.model import Bases, Preset
 
 _ADDED_BASES = 32
@@ -45,7 +45,7 @@ def _add_bases(preset: Preset, name: str, sound: Floats, sample_rate: int) -> Pr
 
 def _add_tracked_source(preset: Preset, name: str, sound: Floats, sample_rate: int) -> Preset:
     assert preset.network
-    stems = separate(sound[: 20 * sample_rate], sample_rate, preset)
+    stems = separate(sound[: 20 * sample_rate], sample_rate, preset, live=True)
     holder = int(np.argmax([stem.std() for stem in stems.values()]))
     return _with_source(preset, name, network=with_new_source(preset.network, like=holder))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
-from rtsep.hosts.files import separate
+from rtsep.offline.approach import separate
 from rtsep.preset.model import Preset
 
 _PIECES, _HELD_BACK = 3, 0.15
@@ -44,7 +44,7 @@ class Trial:
 
     def error_db(self, preset: Preset) -> float:
         """The level of what is in the wrong stem. Unlike a score, one source is enough for it."""
-        estimates = separate(self._mixture, self._sample_rate, preset)
+        estimates = separate(self._mixture, self._sample_rate, preset, live=True)
         errors = [np.var(estimates[name] - truth) + 1e-12 for name, truth in self._stems.items()]
         return float(np.mean(10 * np.log10(errors or 1)))
 
@@ -52,7 +52,7 @@ class Trial:
         """The SI-SDR that each source gains, if at least two sound."""
         if len(self._stems) < 2:
             return {}
-        estimates = separate(self._mixture, self._sample_rate, preset)
+        estimates = separate(self._mixture, self._sample_rate, preset, live=True)
         return {
             x: improvement_db(estimates[x], true, self._mixture) for x, true in self._stems.items()
         }

@@ -1,0 +1,1 @@
+"""Separating whole signals, which have a future as well as a past."""

@@ -1,0 +1,52 @@
+"""Many files at once, on all cores. The kernels, the FFT and BLAS all release the GIL."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+
+from threadpoolctl import threadpool_limits
+
+from rtsep.errors import RtsepError
+from rtsep.offline.approach import Approach
+from rtsep.offline.files import Written, separate_file
+from rtsep.output import file_names
+
+
+def separate_files(
+    paths: Sequence[Path],
+    approach: Approach,
+    folder: Path,
+    *,
+    suffix: str,
+    force: bool,
+    on_progress: Callable[[float], None],
+) -> Generator[tuple[Path, Written | RtsepError], None, None]:
+    """Each file's outcome, in order. One bad file does not stop the rest; closing this does."""
+    fractions, cancelled = dict.fromkeys(paths, 0.0), Event()
+
+    def run(path: Path, name: str) -> Written | RtsepError:
+        def report(fraction: float) -> None:
+            if cancelled.is_set():
+                raise CancelledError
+            fractions[path] = fraction
+            on_progress(sum(fractions.values()) / len(fractions))
+
+        try:
+            report(0)
+            return separate_file(
+                path, approach, folder / name, suffix=suffix, force=force, on_progress=report
+            )
+        except RtsepError as error:
+            return error
+        finally:
+            fractions[path] = 1
+
+    cores = os.cpu_count() or 1
+    with threadpool_limits(1 if len(paths) > 1 else None), ThreadPoolExecutor(cores) as pool:
+        try:
+            outcomes = pool.map(run, paths, file_names(path.stem for path in paths))
+            yield from zip(paths, outcomes, strict=True)
+        finally:
+            cancelled.set()

@@ -1,0 +1,90 @@
+"""Separating a file into files, in flat memory. Stems appear only once they are whole."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from rtsep.dsp.jit import Floats
+from rtsep.errors import AudioError, OutputError
+from rtsep.hosts.decoding import AudioFile
+from rtsep.hosts.stem_files import StemFiles, stem_paths
+from rtsep.offline.approach import Approach
+from rtsep.output import check_free, replacing
+
+_BLOCK_FRAMES = 65536
+_FULL_SCALE = 1 - 2**-23  # of 24 bits
+
+
+@dataclass(frozen=True)
+class Written:
+    paths: list[Path]
+    gain_db: float  # below zero if all stems were turned down, so that none clips
+
+
+def separate_file(
+    path: Path,
+    approach: Approach,
+    folder: Path,
+    *,
+    suffix: str = ".wav",
+    force: bool = False,
+    on_progress: Callable[[float], None] = lambda fraction: None,
+) -> Written:
+    """Write `folder/<source>.wav` or `.flac`. `on_progress` may raise to cancel."""
+
+    def paths_of(count: int | None) -> list[Path]:
+        return [each.with_suffix(suffix) for each in stem_paths(folder, approach.names(count))]
+
+    check_free(paths_of(None), force)
+    with AudioFile(path) as audio, ExitStack() as stack:
+        stems = approach.stems(
+            audio,
+            audio.sample_rate,
+            audio.channels,
+            lambda seconds: on_progress(seconds / max(audio.seconds, seconds, 1e-9)),
+        )
+        try:
+            approach.check_length(audio.seconds)
+            first = next(stems)
+        except AudioError as error:
+            named = str(path) in str(error)
+            raise error if named else AudioError(f"Cannot separate {path}: {error}") from None
+        paths = paths_of(len(first))
+        temporaries = [stack.enter_context(replacing(each, force=force)) for each in paths]
+        peak = _write(chain([first], stems), temporaries, audio.sample_rate, audio.channels)
+        gain = _FULL_SCALE / max(peak, _FULL_SCALE) if suffix == ".flac" else 1
+        for each in temporaries if suffix == ".flac" else ():
+            _turn_into_flac(each, gain)
+    return Written(paths, 20 * math.log10(gain))
+
+
+def _write(blocks: Iterable[Floats], paths: Sequence[Path], rate: int, channels: int) -> float:
+    """Returns the peak."""
+    peak = 0.0
+    with StemFiles(paths, rate, channels) as files:
+        for stems in blocks:
+            files.write(stems)
+            peak = max(peak, float(np.abs(stems).max(initial=0)))
+    return peak
+
+
+def _turn_into_flac(path: Path, gain: float) -> None:
+    """FLAC clips at full scale, so it is encoded only once the peak of all stems is known."""
+    try:
+        with (
+            replacing(path, force=True) as temporary,
+            soundfile.SoundFile(path) as wav,
+            soundfile.SoundFile(
+                temporary, "w", wav.samplerate, wav.channels, "PCM_24", format="FLAC"
+            ) as flac,
+        ):
+            for block in wav.blocks(_BLOCK_FRAMES):
+                flac.write(block * gain)
+    except (soundfile.SoundFileError, AssertionError):  # soundfile asserts on a short write
+        raise OutputError(f"Cannot write to {path.parent}; is the disk full?") from None

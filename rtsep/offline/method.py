@@ -1,0 +1,61 @@
+"""The interface of the methods that need no preset, and their look-up."""
+
+import math
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from rtsep import limits
+from rtsep.dsp.jit import Floats
+from rtsep.errors import ParameterError
+from rtsep.offline import methods
+
+VOICE_STEMS = ("vocals", "accompaniment")
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """One piece of a signal: finite, with a mean power of one, and fit for the method."""
+
+    audio: Floats  # (frames, channels)
+    sample_rate: int
+    sources: int | None  # None only for a method that estimates their number
+    report: Callable[[float], None] = lambda fraction: None  # progress, which may raise to cancel
+
+    @property
+    def seconds(self) -> float:
+        return len(self.audio) / self.sample_rate
+
+
+@dataclass(frozen=True)
+class Method:
+    separate: Callable[[Mixture], Floats]  # (sources, frames, channels), summing to the mixture
+    cue: str  # what tells the sources apart: timbre, position, repetition, pitch...
+    suits: str  # a few words for `rtsep methods`
+    stems: tuple[str, ...] = ()  # without names, they are numbered and may come in any order
+    sources: int | None = 2  # unless the user says; None if the method estimates it
+    min_channels: int = 1  # from two on, they must also differ by more than a gain
+    max_channels: int = int(limits.CHANNELS.high)
+    min_seconds: float = 1
+    piece_seconds: float = 60  # of a longer signal, it gets from half to 1.5 times this at once
+    max_seconds: float = math.inf
+
+    @property
+    def needs(self) -> str:
+        channels = f"{self.min_channels} to {self.max_channels} channels"
+        if self.min_channels == self.max_channels:
+            channels = f"{self.min_channels} channels"
+        most = f"to {self.max_seconds:g} s" if math.isfinite(self.max_seconds) else "s or more"
+        return f"{channels}, {self.min_seconds:g} {most}"
+
+
+def method_names() -> list[str]:
+    modules = (module.name for module in pkgutil.iter_modules(methods.__path__))
+    return [name.replace("_", "-") for name in modules if not name.startswith("_")]
+
+
+def load_method(name: str) -> Method:
+    if name not in method_names():
+        raise ParameterError(f"There is no method {name!r}; choose {', '.join(method_names())}.")
+    return import_module(f"{methods.__name__}.{name.replace('-', '_')}").METHOD

@@ -1,0 +1,35 @@
+"""Long signals in overlapping pieces, so that memory stays flat. Time is the last axis but one."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.dsp.windows import rise
+
+
+def cut(blocks: Iterable[Floats], length: int, overlap: int) -> Iterator[Floats]:
+    """Pieces of `length`. The last has from half to 1.5 times that, unless it is the only one."""
+    waiting, frames = [], 0
+    for block in blocks:
+        waiting.append(block)
+        frames += block.shape[-2]
+        while frames >= 1.5 * length:
+            whole = np.concatenate(waiting, axis=-2)
+            waiting, frames = [whole[..., length - overlap :, :]], frames - (length - overlap)
+            yield whole[..., :length, :]
+    if frames:
+        waiting = [np.concatenate(waiting, axis=-2)]
+        yield waiting.pop()
+
+
+def join(pieces: Iterable[Floats], overlap: int) -> Iterator[Floats]:
+    """Blocks that follow one another, with each overlap crossfaded. Changes the pieces."""
+    fade, tail = (rise(overlap) ** 2).astype(np.float32)[:, None], None
+    for piece in pieces:
+        if tail is not None:
+            piece[..., :overlap, :] = tail + fade * (piece[..., :overlap, :] - tail)
+        tail = piece[..., -overlap:, :].copy()
+        yield piece[..., :-overlap, :]
+    if tail is not None:
+        yield tail
