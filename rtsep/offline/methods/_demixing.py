@@ -1,0 +1,116 @@
+"""A matrix for each bin that turns the channels into independent sources."""
+
+from itertools import combinations
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.errors import AudioError
+from rtsep.offline.filters import shares
+from rtsep.offline.method import Mixture
+from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint, left_to_right
+from rtsep.offline.transform import Spectra, Transform
+
+_SPARE_CHANNELS = 2  # beyond the sources; more cost memory and add little
+_WEAKEST_SOURCE = 1e-5  # of the strongest, in power
+
+
+def count_sources(mixture: Mixture) -> int:
+    """As many as were asked for, or as there are channels that are no blend of the others."""
+    channels = mixture.audio.shape[1]
+    if mixture.sources is None:
+        powers = np.linalg.eigvalsh(np.cov(mixture.audio, rowvar=False))
+        return max(2, int(np.sum(powers > _WEAKEST_SOURCE * powers.max())))
+    if mixture.sources > channels:
+        raise AudioError(
+            f"this method needs a channel for each source, and {channels} are too few for "
+            f"{mixture.sources}; duet finds more sources than that in two channels."
+        )
+    return mixture.sources
+
+
+class Demixer:
+    """Of `vectors`, (bins, channels, frames). It starts from their principal components.
+
+    Outputs beyond the sources take a steady Gaussian background (Scheibler and Ono, 2019).
+    """
+
+    def __init__(self, vectors: Spectra, sources: int) -> None:
+        bins, channels, self._frames = vectors.shape
+        self.sources, size = sources, min(channels, sources + _SPARE_CHANNELS)
+        covariances = np.einsum("fmt,fnt->fmn", vectors, vectors.conj(), dtype=complex)
+        powers, axes = np.linalg.eigh(covariances / self._frames)
+        self.levels = powers[:, -1]
+        floors = 1e-9 * self.levels[:, None] + 1e-12 * self.levels.mean() + 1e-30
+        gains, axes = np.sqrt(powers + floors)[:, None, ::-1], axes[..., ::-1]
+        self._colouring = (axes * gains)[..., :size]
+        self._whitening = adjoint(axes / gains)[:, :size]
+        self._products = OuterProducts(self._whitening.astype(np.complex64) @ vectors)
+        self.rows = np.tile(np.eye(size, dtype=complex), (bins, 1, 1))
+
+    def unmixing(self) -> Matrices:
+        """(bins, sources, channels): how the channels make each output."""
+        return self.rows[:, : self.sources] @ self._whitening
+
+    def powers(self) -> Floats:
+        """Of the outputs, as (bins, sources, frames)."""
+        rows = self.rows[:, : self.sources, None]
+        return self._products.forms(adjoint(rows) * rows)
+
+    def mixing(self) -> Matrices:
+        """(bins, channels, sources): how each output reaches the channels."""
+        return self._colouring @ np.linalg.inv(self.rows)[..., : self.sources]
+
+    def improve(self, variances: Floats) -> None:
+        """Fit Gaussian sources of these `variances`, ([bins,] sources, frames).
+
+        Each pair of rows goes to its optimum at once (Ono and Miyabe, 2010), which takes far fewer
+        rounds than a row at a time. The outputs keep a mean power of one.
+        """
+        identity = np.eye(self.rows.shape[1])
+        weighted = self._products.sums(1 / variances) / self._frames
+        traces = np.trace(weighted.real, axis1=2, axis2=3)[..., None, None]
+        weighted += (1e-6 * traces + 1e-9) * identity
+        for first, second in combinations(range(len(identity)), 2):
+            if first < self.sources:
+                pair = self.rows[:, [first, second]]
+                own = pair @ weighted[:, first] @ adjoint(pair)
+                other = pair @ weighted[:, second] if second < self.sources else pair
+                pair = _diagonaliser(own, other @ adjoint(pair)) @ pair
+                self.rows[:, [first, second]] = pair / np.linalg.norm(pair, axis=2, keepdims=True)
+
+
+def _diagonaliser(a: Matrices, b: Matrices) -> Matrices:
+    """For 2 × 2 Hermitian pairs: rows that make both diagonal, the least of a / b first."""
+    adjugate = np.trace(b, axis1=1, axis2=2)[:, None, None] * np.eye(2) - b
+    (c00, c01), (c10, c11) = (adjugate @ a).transpose(1, 2, 0)
+    half = (c00 - c11).real / 2
+    root = np.sqrt(np.maximum(half**2 + (c01 * c10).real, 0))
+    # The root takes the sign that adds, so equal eigenvalues leave the rows as they are.
+    pivot = half + np.copysign(root + 1e-12 * np.abs(c00), half)
+    rows = np.array([[pivot, c10], [-c01, pivot]]).transpose(2, 0, 1).conj()
+    return np.where(pivot[:, None, None] > 0, rows[:, ::-1], rows)
+
+
+def images(
+    transform: Transform,
+    vectors: Spectra,
+    mixing: Matrices,
+    unmixing: Matrices,
+    samples: int,
+    delays_s: Reals | float = 0.0,
+) -> Floats:
+    """Each source as the channels hold it, from left to right."""
+    _, channels, sources = mixing.shape
+    mixing, outputs = mixing.astype(np.complex64), unmixing.astype(np.complex64) @ vectors
+    energies = np.abs(mixing) ** 2
+    if spare := channels > sources:  # the background goes to whichever source is loudest
+        background = vectors - mixing @ outputs
+        masks = shares((energies.sum(axis=1)[..., None] * np.abs(outputs) ** 2).swapaxes(0, 1))
+    stems = np.empty((sources, samples, channels), np.float32)
+    for stem, source in zip(stems, left_to_right(energies.sum(axis=0).T, delays_s), strict=True):
+        image = mixing[..., source, None] * outputs[:, None, source]
+        if spare:
+            image += background * masks[source, :, None]
+        stem[:] = transform.inverse(image.transpose(1, 2, 0), samples)
+    return stems

@@ -1,0 +1,20 @@
+"""Independent vector analysis by auxiliary functions (Ono, 2011)."""
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._rooms import fit_envelopes, separate_room
+
+
+def separate(mixture: Mixture) -> Floats:
+    return separate_room(mixture, fit_envelopes)
+
+
+METHOD = Method(
+    separate,
+    cue="position",
+    suits="talkers in a room, with a microphone for each",
+    sources=None,
+    min_channels=2,
+    min_seconds=2,
+    piece_seconds=30,
+)

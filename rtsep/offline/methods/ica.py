@@ -1,0 +1,43 @@
+"""Independent component analysis of a mix without delays or echoes (Ono and Miyabe, 2010).
+
+One real matrix serves all bins. It is fitted to the spectra, where sources overlap far less than
+in the waveform, and its rows need not be orthogonal, so a bass may play along with the drums.
+"""
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._demixing import Demixer, count_sources, images
+from rtsep.offline.methods._space import by_bin
+from rtsep.offline.transform import Transform
+
+_WINDOW_MS, _TOP_HZ = 46, 16000
+_COEFFICIENTS = 2**15  # enough for one matrix
+_ROUNDS = 30
+_FLOOR = np.float32(1e-5)
+
+
+def separate(mixture: Mixture) -> Floats:
+    sources = count_sources(mixture)
+    transform = Transform.of(mixture.sample_rate, _WINDOW_MS, overlaps=2)
+    spectra = transform.forward(mixture.audio)
+    audible = spectra[..., transform.bins_hz <= _TOP_HZ].reshape(len(spectra), -1)
+    count = min(_COEFFICIENTS, audible.shape[1])
+    chosen = audible[:, np.random.default_rng(0).choice(audible.shape[1], count, replace=False)]
+    # With the conjugates beside them, every covariance is real, and so is the solution.
+    demixer = Demixer(np.hstack([chosen, chosen.conj()])[None], sources)
+    for _ in range(_ROUNDS):
+        demixer.improve(np.sqrt(demixer.powers() + _FLOOR))  # Laplace sources
+    mixing, unmixing = demixer.mixing(), demixer.unmixing()
+    return images(transform, by_bin(spectra), mixing, unmixing, len(mixture.audio))
+
+
+METHOD = Method(
+    separate,
+    cue="position",
+    suits="panned mixes, with a channel for each source",
+    sources=None,
+    min_channels=2,
+    piece_seconds=30,
+)

@@ -1,0 +1,56 @@
+"""Independent low-rank matrix analysis (Kitamura et al., 2016): IVA with an NMF of each source."""
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._demixing import Demixer
+from rtsep.offline.methods._rooms import FLOOR, fit_envelopes, separate_room
+
+_BASES, _ROUNDS = 12, 15
+_FIRST_UPDATES = 10
+
+
+def separate(mixture: Mixture) -> Floats:
+    def fit(demixer: Demixer) -> None:
+        fit_envelopes(demixer)  # from a random start, the result would be a matter of luck
+        powers = demixer.powers()
+        bins, sources, frames = powers.shape
+        bases = np.tile(_bands(bins), (sources, 1, 1))
+        activations = np.ones((sources, _BASES, frames), np.float32)
+        for number in range(_ROUNDS):
+            mixture.report(number / _ROUNDS)
+            powers = np.add(demixer.powers().swapaxes(0, 1), FLOOR, order="C")
+            for _ in range(1 if number else _FIRST_UPDATES):
+                for each in zip(powers, bases, activations, strict=True):
+                    _update(*each)
+            demixer.improve((bases @ activations).swapaxes(0, 1))
+
+    return separate_room(mixture, fit)
+
+
+def _bands(bins: int) -> Floats:
+    """Overlapping bumps, narrower in the bass, as (bins, bases)."""
+    places = np.linspace(0, 1, bins)[:, None] ** 0.5 * (_BASES - 1)
+    return (1 / (1 + (places - np.arange(_BASES)) ** 2)).astype(np.float32)
+
+
+def _update(powers: Floats, bases: Floats, activations: Floats) -> None:
+    """A round of Itakura-Saito NMF, in place."""
+    inverse = 1 / (bases @ activations)
+    activations *= bases.T @ (powers * inverse * inverse) / (bases.T @ inverse)
+    activations += 1e-9
+    inverse = 1 / (bases @ activations)
+    bases *= (powers * inverse * inverse) @ activations.T / (inverse @ activations.T)
+    bases += 1e-9
+
+
+METHOD = Method(
+    separate,
+    cue="position",
+    suits="talkers or instruments in a room, with a microphone for each",
+    sources=None,
+    min_channels=2,
+    min_seconds=2,
+    piece_seconds=30,
+)
