@@ -1,14 +1,15 @@
-"""Test sets: `<set>/<case>/<source>.<ext>`, with examples of a taught case in `teach/`."""
+"""The cases of `rtsep eval`, with mono audio as (frames,)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
+from rtsep.evaluation.cases import examples, read_case
+from rtsep.evaluation.layouts import find_cases
 
 TAUGHT_SETS = ("taught-noise", "taught-band", "taught-quartet", "taught-talkers")
 
@@ -18,14 +19,15 @@ class Case:
     folder: Path
     stems: dict[str, Floats]
     sample_rate: int
+    recorded: Floats | None = None  # the mixture, where the stems are dry sources
 
     @property
     def mixture(self) -> Floats:
-        return np.sum(list(self.stems.values()), axis=0)
+        return np.sum(list(self.stems.values()), axis=0) if self.recorded is None else self.recorded
 
     @property
     def examples(self) -> dict[str, Path]:
-        return {name: next((self.folder / "teach").glob(f"{name}.*")) for name in self.stems}
+        return examples(self.folder)
 
     def gain_db(self, estimates: dict[str, Floats]) -> float:
         """Mean SI-SDR improvement over the sources, leaving out `noise`, which nobody wants."""
@@ -36,14 +38,10 @@ class Case:
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    for case in sorted(folder.iterdir()):
-        files = {
-            x.stem: soundfile.read(x, dtype="float32")
-            for x in sorted(case.iterdir())
-            if x.is_file()
-        }
-        (sample_rate,) = {rate for _, rate in files.values()}
-        yield Case(case, {name: audio for name, (audio, _) in files.items()}, sample_rate)
+    for case in map(read_case, find_cases(folder)):
+        mono = case.dry or case.mixture.shape[1] == 1
+        stems = {name: np.array(x[:, 0] if mono else x) for name, x in case.stems.items()}
+        yield Case(case.folder, stems, case.sample_rate, case.mixture if case.dry else None)
 
 
 def print_row(*cells: object) -> None:

@@ -8,14 +8,13 @@ import click
 import numpy as np
 import scipy.signal
 import soxr
-from pesq import pesq
-from pystoi import stoi
 
 import rtsep
 from benchmarks import peers
 from benchmarks.cases import Case, cases, print_row
 from presets.recipes.shelf import Shelf
 from rtsep.dsp.jit import Floats
+from rtsep.evaluation.measures import speech_scores
 from rtsep.learning.augment import Clip, at_level, excerpt
 
 _RATE = 16000
@@ -46,9 +45,9 @@ def unheard_noises(material: Path) -> Iterator[Case]:
 def mean_scores(system: System, test_set: Iterable[Case]) -> str:
     scores = []
     for case in test_set:
-        truth, estimate = case.stems["speech"], system(case.mixture)
-        quality, clarity = pesq(_RATE, truth, estimate, "wb"), stoi(truth, estimate, _RATE)
-        scores.append((case.gain_db({"speech": estimate}), quality, clarity))
+        estimate = system(case.mixture)
+        heard = speech_scores(case.stems["speech"], estimate, _RATE)
+        scores.append((case.gain_db({"speech": estimate}), heard["pesq"], heard["stoi"]))
     return "{:.1f} / {:.2f} / {:.3f}".format(*np.mean(scores, axis=0))
 
 

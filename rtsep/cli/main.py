@@ -8,6 +8,7 @@ import click
 from rtsep import __version__
 from rtsep.cli.bench import bench
 from rtsep.cli.demo import demo
+from rtsep.cli.eval import eval_command
 from rtsep.cli.export import export
 from rtsep.cli.gui import gui
 from rtsep.cli.learn import learn
@@ -20,7 +21,20 @@ from rtsep.errors import RtsepError
 
 
 @click.group(
-    commands=[gui, demo, learn, live, pipe, separate, export, devices, methods, presets, bench],
+    commands=[
+        gui,
+        demo,
+        learn,
+        live,
+        pipe,
+        separate,
+        eval_command,
+        export,
+        devices,
+        methods,
+        presets,
+        bench,
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

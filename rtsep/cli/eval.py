@@ -1,0 +1,153 @@
+"""`rtsep eval`."""
+
+import os
+from contextlib import ExitStack
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rtsep.cli.options import PATH, approach_options, chosen_approach, force_option, json_option
+from rtsep.cli.terminal import (
+    announce_compiling,
+    complain,
+    note,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
+from rtsep.errors import ParameterError
+
+if TYPE_CHECKING:
+    from rtsep.evaluation.results import Results
+
+_EXTRA = ("fast_bss_eval", "jinja2", "pesq", "PIL", "pystoi")
+
+
+@click.command("eval")
+@click.argument("folder", type=PATH, metavar="DIR")
+@approach_options
+@click.option(
+    "--map",
+    "maps",
+    multiple=True,
+    metavar="RESULT=TRUTH",
+    help="Pair stems whose names differ; + merges them, as in other=guitar+piano.",
+)
+@click.option("--speech", multiple=True, metavar="NAME", help="Give this stem PESQ and STOI too.")
+@click.option(
+    "--seconds", type=float, metavar="N", help="Score only this much from each case's middle."
+)
+@click.option("--median", is_flag=True, help="Show medians over the cases in place of means.")
+@click.option("--html", type=PATH, metavar="FILE", help="Write a report with plots and players.")
+@click.option("--csv", type=PATH, metavar="FILE", help="Write every case's scores.")
+@force_option
+@json_option
+def eval_command(
+    folder: Path,
+    maps: tuple[str, ...],
+    speech: tuple[str, ...],
+    seconds: float | None,
+    median: bool,
+    html: Path | None,
+    csv: Path | None,
+    force: bool,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Score a preset or a method against true stems.
+
+    DIR is a case, a set of cases or a folder of sets, such as MUSDB18-HQ or DSD100. A case is a
+    folder with a file for each stem. With neither -p nor --method, each case is first learned
+    from the examples in its teach/.
+    """
+    if not all(map(find_spec, _EXTRA)):
+        raise ParameterError(
+            'Scoring needs the eval extra; in rtsep\'s folder, run: pip install ".[eval]"'
+        )
+    if html and csv and os.path.abspath(html) == os.path.abspath(csv):
+        raise ParameterError("--html and --csv name the same file; give each its own.")
+    from rtsep.evaluation.evaluate import Plan, evaluate
+    from rtsep.evaluation.excerpts import Gallery
+    from rtsep.evaluation.layouts import find_cases
+    from rtsep.evaluation.report import html_report
+    from rtsep.evaluation.results import Results, some_of
+    from rtsep.offline.approach import choose
+    from rtsep.output import replacing
+
+    taught = choices["preset"] is None and choices["method"] is None
+    options = {name: value for name, value in choices.items() if name != "preset"}
+    approach = partial(choose, **options) if taught else chosen_approach(**choices)
+    plan, locations = Plan(approach, maps, speech, seconds), find_cases(folder)
+    results = Results(_describe(seconds=seconds, **choices))
+    gallery = Gallery(len({location.set for location in locations}))
+    announce_compiling()
+    with ExitStack() as stack:
+        files = {x: stack.enter_context(replacing(x, force=force)) for x in (html, csv) if x}
+        for file in files.values():
+            file.touch()  # so that an hour's work does not end at a folder that refuses it
+        status = 0
+        try:
+            with progress_bar() as bar:
+                evaluate(locations, plan, results, bar, gallery.offer if html else None)
+        except KeyboardInterrupt:
+            if not results.rows:
+                raise
+            status = 130
+        for text, cases in results.skipped.items():
+            complain(f"Did not score {some_of(cases)}: {text}")
+        if not results.rows:
+            raise click.exceptions.Exit(1)
+        if as_json:
+            print_json(results.as_json())
+        else:
+            _print_summary(results, median)
+        if csv:
+            files[csv].write_bytes(results.as_csv())
+        if html:
+            files[html].write_bytes(
+                html_report(results, gallery, Path(os.path.abspath(folder)).name)
+            )
+    if files:
+        note(f"Wrote {' and '.join(map(str, files))}")
+    raise click.exceptions.Exit(status or bool(results.skipped))
+
+
+def _describe(preset: str | None, method: str | None, live: bool, **options: object) -> str:
+    """Such as `Preset vocals (filter wiener)`, with no path of this machine."""
+    what = f"Preset {Path(preset).stem}" if preset else "Presets learned from teach/"
+    units = {"sources": "{} sources", "filter": "{} filter", "latency_ms": "live at {:g} ms"}
+    units["seconds"] = "middle {:g} s"
+    details = ["live"] * live + [units[x].format(options[x]) for x in units if options[x]]
+    return (f"Method {method}" if method else what) + f" ({', '.join(details)})" * bool(details)
+
+
+def _print_summary(results: "Results", median: bool) -> None:
+    from rtsep.evaluation.measures import MEASURES, written
+    from rtsep.evaluation.results import some_of
+
+    say(results.approach)
+    for group in results.groups:
+        say("")
+        say(f"{group.set}: {'medians' if median else 'means'} of {group.title}")
+        lines, names = group.summary(), group.measures
+        columns = [
+            [MEASURES[name].label]
+            + [written((line.median if median else line.mean).get(name), name) for line in lines]
+            for name in names
+        ]
+        headers, *cells = zip(
+            *([x.rjust(max(map(len, c))) for x in c] for c in columns), strict=True
+        )
+        labels = [
+            ("(all)" if x.source is None else x.source) * (x.system == "mixture") for x in lines
+        ]
+        rows = [(a, b.system, *c) for a, b, c in zip(labels, lines, cells, strict=True)]
+        print_table(("Source", "System", *headers), rows)
+    if results.notes:
+        say("")
+    for text, cases in results.notes.items():
+        say(f"{some_of(cases)}: {text}")

@@ -1,0 +1,111 @@
+"""Scoring a preset or a method on every case in a folder."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rtsep import limits
+from rtsep.errors import AudioError, ParameterError, RtsepError
+from rtsep.evaluation.cases import REMAINDER, examples, read_case
+from rtsep.evaluation.layouts import Location
+from rtsep.evaluation.lineup import Lineup, line_up
+from rtsep.evaluation.pairing import Pair, parse_maps
+from rtsep.evaluation.results import Results, Row
+from rtsep.evaluation.scoring import SYSTEMS, score
+from rtsep.learning.learn import Progress, learn
+from rtsep.offline.approach import Approach
+from rtsep.offline.method import load_method
+from rtsep.preset.model import Preset
+
+OnScored = Callable[[Lineup, list[Row]], None]
+_EXCERPT = limits.Limit("The time to score", 1, 86400, " s")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do with each case."""
+
+    approach: Approach | Callable[[Preset], Approach]  # the latter takes what `teach/` teaches
+    maps: Sequence[str] = ()  # each as RESULT=TRUTH
+    speech: Collection[str] = ()  # truths that are speech, whatever their names
+    seconds: float | None = None  # from the middle
+
+    def __post_init__(self) -> None:
+        if self.seconds is not None:
+            _EXCERPT.check(self.seconds)
+
+    def approach_for(self, folder: Path) -> Approach:
+        if isinstance(self.approach, Approach):
+            return self.approach
+        if not (taught := examples(folder)):
+            raise AudioError(
+                "There is no teach/ to learn from; give a preset (-p) or a method (--method)."
+            )
+        return self.approach(learn(taught))
+
+
+def evaluate(
+    locations: Sequence[Location],
+    plan: Plan,
+    results: Results,
+    on_progress: Progress = lambda case, fraction: None,
+    on_scored: OnScored | None = None,
+) -> None:
+    """Add to `results` case by case, so that an interruption keeps what is done.
+
+    A case that cannot be scored is listed with the reason, and does not stop the rest.
+    """
+    maps = _checked_maps(locations, plan)
+    for done, location in enumerate(locations):
+        try:
+            on_progress(str(location), done / len(locations))
+            _score_case(location, plan, maps, results, on_scored)
+        except KeyboardInterrupt:
+            results.skipped["The run was interrupted."] += map(str, locations[done:])
+            raise
+        except RtsepError as error:
+            results.skipped[str(error)].append(str(location))
+
+
+def _score_case(
+    location: Location, plan: Plan, maps: list[Pair], results: Results, on_scored: OnScored | None
+) -> None:
+    approach = plan.approach_for(location.folder)
+    case = read_case(location, plan.seconds)
+    lineup = line_up(case, approach, maps)
+    if not lineup.sources:
+        raise AudioError(" ".join(lineup.notes))
+    table, notes = score(lineup, plan.speech)
+    about = location.set, location.name, case.seconds, "sources" if case.dry else "images"
+    rows = [
+        Row(*about, name, "+".join(pair.truths), "+".join(pair.results), system, scores)
+        for (name, pair, *_), row in zip(lineup.sources, table, strict=True)
+        for system, scores in zip(SYSTEMS, row, strict=True)
+    ]
+    if on_scored:
+        on_scored(lineup, rows)
+    results.rows += rows
+    for note in (*case.notes, *lineup.notes, *notes):
+        results.notes[note].append(str(location))
+
+
+def _checked_maps(locations: Sequence[Location], plan: Plan) -> list[Pair]:
+    """A misspelt name would otherwise be ignored, as one that only other cases have."""
+    truths = {path.stem for location in locations for path in location.files}
+    named: Sequence[str] = ()
+    if isinstance(approach := plan.approach, Approach):
+        named = load_method(approach.method).stems if approach.method else approach.names()
+    maps = parse_maps(plan.maps, {*truths, *named})
+    _require("No case has", (x for pair in maps for x in pair.truths if x != REMAINDER), truths)
+    mapped = {name for pair in maps for name in pair.results}
+    _require("No case has", (x for x in plan.speech if x not in {*named, *mapped}), truths)
+    if named:
+        _require("The result does not have", mapped, named)
+    return maps
+
+
+def _require(lacking: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            choices = ", ".join(sorted(known)[:12]) + ", ..." * (len(known) > 12)
+            raise ParameterError(f"{lacking} a stem named {name!r}; choose from {choices}.")

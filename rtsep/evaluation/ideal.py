@@ -1,0 +1,29 @@
+"""The ideal soft mask: what a Wiener filter reaches when it is told the true powers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.filters import shares
+from rtsep.offline.transform import Spectra, Transform
+
+_WINDOW_MS = 46  # as SiSEC 2018's oracles have
+
+
+def ideal_stems(truths: Sequence[Floats], mixture: Floats, sample_rate: int, dry: bool) -> Floats:
+    """(sources, frames, channels), with a mask for each channel."""
+    transform = Transform.of(sample_rate, _WINDOW_MS)
+    spectra = transform.forward(mixture)
+    sources = np.stack([transform.forward(truth) for truth in truths])
+    masks = shares(np.abs(_as_recorded(sources, spectra) if dry else sources) ** 2)
+    return np.stack([transform.inverse(spectra * mask, len(mixture)) for mask in masks])
+
+
+def _as_recorded(sources: Spectra, mixture: Spectra) -> Spectra:
+    """Each dry source under the gains, one for each frequency, that best explain the mixture."""
+    sources = sources / (np.linalg.norm(sources, axis=-2, keepdims=True) + 1e-30)
+    overlaps = np.einsum("jctf,kctf->cfjk", sources.conj(), sources) + 1e-5 * np.eye(len(sources))
+    heard = np.einsum("jctf,ctf->cfj", sources.conj(), mixture)
+    gains = np.linalg.solve(overlaps, heard[..., None])[..., 0]
+    return np.einsum("cfj,jctf->jctf", gains, sources)

@@ -1,0 +1,96 @@
+"""Separating a case, and lining up each true source with the result that should equal it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rtsep import limits
+from rtsep.dsp.jit import Floats
+from rtsep.evaluation.cases import Case, energy
+from rtsep.evaluation.pairing import Pair, best_order, group_truths, pair_by_name
+from rtsep.offline.approach import Approach
+from rtsep.offline.method import load_method
+
+_SILENT_DB = -60  # under the mixture: dither and bleed, not a source
+_MAX_REFERENCE_CHANNELS = 18  # BSS Eval's time grows with the cube of their number
+
+
+class Source(NamedTuple):
+    name: str
+    pair: Pair
+    truth: Floats
+    result: Floats
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """All audio is (frames, channels), and holds only the channels that are scored."""
+
+    sources: list[Source]
+    others: list[Floats]  # true stems that are not scored, but interfere
+    mixture: Floats
+    sample_rate: int
+    dry: bool
+    notes: list[str]
+
+    @property
+    def truths(self) -> list[Floats]:
+        return [source.truth for source in self.sources] + self.others
+
+
+def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
+    method = load_method(approach.method) if approach.method else None
+    numbered = method and not method.stems
+    notes: list[str] = []
+    if numbered:
+        pairs = group_truths(list(case.stems), maps)
+    else:
+        pairs, notes = pair_by_name(approach.names(), list(case.stems), maps)
+    floor = energy(case.mixture) * 10 ** (_SILENT_DB / 10)
+    truths = {pair: _sum(case.stems, pair.truths) for pair in pairs}
+    for pair in pairs:
+        if energy(truths[pair]) <= (0 if case.dry else floor):
+            notes.append(f"Did not score {pair.name}: its truth is silent.")
+            del truths[pair]
+    if method and numbered and method.sources and not approach.sources:
+        count = np.clip(len(truths), limits.SOURCES.low, limits.SOURCES.high)
+        approach = replace(approach, sources=int(count))
+    results = approach.separate(case.mixture, case.sample_rate)
+
+    references = min(len(case.stems), int(limits.SOURCES.high) + 1)
+    kept = slice(1 if case.dry else _MAX_REFERENCE_CHANNELS // references)
+    if not case.dry and kept.stop < case.mixture.shape[1]:
+        notes.append(f"Scored only the first {kept.stop} channels.")
+    truths = {pair: audio[:, kept] for pair, audio in truths.items()}
+    results = {name: audio[:, kept] for name, audio in results.items()}
+    chosen = {pair: pair.results for pair in truths}
+    if numbered and truths:
+        chosen = _permuted(truths, results, case, notes)
+    sources = [
+        Source(pair.name, Pair(names, pair.truths), truths[pair], _sum(results, names))
+        for pair, names in chosen.items()
+    ]
+    spare = [name for name in case.stems if not any(name in pair.truths for pair in chosen)]
+    groups = [spare] if len(sources) + len(spare) > references else [[name] for name in spare]
+    others = [_sum(case.stems, names)[:, kept] for names in groups]
+    others = [audio for audio in others if energy(audio) > (0 if case.dry else floor)]
+    return Lineup(sources, others, case.mixture[:, kept], case.sample_rate, case.dry, notes)
+
+
+def _sum(stems: dict[str, Floats], names: Sequence[str]) -> Floats:
+    return reduce(np.add, (stems[name] for name in names))
+
+
+def _permuted(
+    truths: dict[Pair, Floats], results: dict[str, Floats], case: Case, notes: list[str]
+) -> dict[Pair, tuple[str, ...]]:
+    pairs, names = list(truths), list(results)
+    order = best_order(list(truths.values()), list(results.values()), case.sample_rate, case.dry)
+    if missed := [pair.name for i, pair in enumerate(pairs) if i not in order]:
+        notes.append(f"The method gave only {len(names)} stems, and none for {', '.join(missed)}.")
+    if len(names) > len(pairs):
+        notes.append(f"The method gave {len(names)} stems; scored the best {len(pairs)}.")
+    return {pairs[truth]: (names[result],) for truth, result in order.items()}

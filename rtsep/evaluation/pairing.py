@@ -1,0 +1,119 @@
+"""Which of a result's stems is scored against which of the true ones."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from rtsep.dsp.jit import Floats
+from rtsep.dsp.scores import si_sdr_db
+from rtsep.errors import AudioError, ParameterError
+from rtsep.evaluation.bss import explained
+from rtsep.evaluation.measures import spans
+
+
+class Pair(NamedTuple):
+    """The sum of `results` should equal the sum of `truths`."""
+
+    results: tuple[str, ...]
+    truths: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.results[0] if len(self.results) == 1 else "+".join(self.truths)
+
+
+def parse_maps(texts: Sequence[str], names: Collection[str]) -> list[Pair]:
+    """From `RESULT+...=TRUTH+...`. Maps that share a name merge. `names` may hold + or =."""
+
+    def split(side: str) -> tuple[str, ...]:
+        return (side,) if side in names else tuple(name.strip() for name in side.split("+"))
+
+    pairs: list[Pair] = []
+    for text in texts:
+        cuts = [(text[:i], text[i + 1 :]) for i, letter in enumerate(text) if letter == "="]
+        sides = max(cuts, key=lambda cut: sum(side in names for side in cut), default=("", ""))
+        results, truths = map(split, sides)
+        if not all(results + truths):
+            raise ParameterError(
+                f"Write --map {text} as RESULT=TRUTH, such as other=guitar or other=guitar+piano."
+            )
+        for old in [x for x in pairs if {*x.results} & {*results} or {*x.truths} & {*truths}]:
+            pairs.remove(old)
+            results, truths = old.results + results, old.truths + truths
+        pairs.append(Pair(tuple(dict.fromkeys(results)), tuple(dict.fromkeys(truths))))
+    return pairs
+
+
+def pair_by_name(
+    results: Sequence[str], truths: Sequence[str], maps: Sequence[Pair]
+) -> tuple[list[Pair], list[str]]:
+    """The pairs, and notes on what was not simply the same name.
+
+    Both sides add up to the mixture, so a stem left over alone equals the other side's leftovers.
+    """
+    pairs, notes = _that_apply(maps, results, truths), []
+    for result in _unpaired(pairs, results, truths).results:
+        same = [x for x in _unpaired(pairs, results, truths).truths if _alike(x, result)]
+        pairs += [Pair((result,), (result if result in same else same[0],))] if same else []
+    left = _unpaired(pairs, results, truths)
+    said = [" + ".join(names) for names in left]
+    if not pairs:
+        raise AudioError(
+            f"The result ({', '.join(results)}) and the truth ({', '.join(truths)}) share no name; "
+            f"pair them, as in --map {results[0]}={truths[0]}."
+        )
+    if min(map(len, left)) == 1:
+        pairs.append(left)
+        notes.append(f"Scored {said[0]} against {said[1]}, which is what the other stems leave.")
+    elif all(left):
+        notes.append(
+            f"Did not score {said[0]} against {said[1]}; "
+            f"pair them, as in --map {left.results[0]}={left.truths[0]}."
+        )
+    elif any(left):
+        notes.append(f"Did not score {said[0] or said[1]}: the other side has no such stem.")
+    return sorted(pairs, key=lambda pair: results.index(pair.results[0])), notes
+
+
+def group_truths(truths: Sequence[str], maps: Sequence[Pair]) -> list[Pair]:
+    """For a method that only numbers its stems: the truths, merged and named as `maps` say."""
+    pairs = _that_apply(maps, [name for pair in maps for name in pair.results], truths)
+    return pairs + [Pair((name,), (name,)) for name in _unpaired(pairs, (), truths).truths]
+
+
+def best_order(
+    truths: Sequence[Floats], results: Sequence[Floats], sample_rate: int, dry: bool
+) -> dict[int, int]:
+    """For each truth its result, with the best mean SI-SDR; for dry sources, the best mean SDR."""
+    if dry:
+        parts = spans(len(truths[0]), sample_rate)
+        own = np.sum(
+            [[explained([x[at]], [y[at] for y in results]) for x in truths] for at in parts], axis=0
+        )
+        share = np.clip(own / [np.vdot(y, y) + 1e-30 for y in results], 1e-9, 1 - 1e-9)
+        scores = np.log(share / (1 - share))
+    else:
+        scores = np.array([[si_sdr_db(y, x) for y in results] for x in truths])
+    return dict(zip(*linear_sum_assignment(scores, maximize=True), strict=True))
+
+
+def _alike(a: str, b: str) -> bool:
+    return a.casefold() == b.casefold()
+
+
+def _that_apply(maps: Sequence[Pair], results: Sequence[str], truths: Sequence[str]) -> list[Pair]:
+    """Cases differ, so each takes only the names that it has."""
+    pairs = (
+        Pair(tuple(x for x in a if x in results), tuple(x for x in b if x in truths))
+        for a, b in maps
+    )
+    return [pair for pair in pairs if all(pair)]
+
+
+def _unpaired(pairs: Sequence[Pair], results: Sequence[str], truths: Sequence[str]) -> Pair:
+    return Pair(
+        tuple(x for x in results if not any(x in pair.results for pair in pairs)),
+        tuple(x for x in truths if not any(x in pair.truths for pair in pairs)),
+    )

@@ -1,0 +1,67 @@
+"""Scoring a result beside the untouched mixture and the ideal soft mask."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from rtsep.evaluation.ideal import ideal_stems
+from rtsep.evaluation.lineup import Lineup, Source
+from rtsep.evaluation.measures import (
+    MEASURES,
+    Scores,
+    energies,
+    ratios,
+    sdr_by_second,
+    spans,
+    speech_scores,
+)
+
+SYSTEMS = ("mixture", "result", "ideal")
+_SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*", re.IGNORECASE)
+
+
+def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], list[str]]:
+    """For each source, the scores of each of `SYSTEMS`; and notes on those that have no value.
+
+    PESQ and STOI are for truths that are named like speech, or in `speech`.
+    """
+    sources, rate = lineup.sources, lineup.sample_rate
+    ideals = np.empty((len(sources), *lineup.mixture.shape), np.float32)
+    total = np.zeros((len(sources), len(SYSTEMS), 5))
+    for span in spans(len(lineup.mixture), rate):
+        truths, mixture = [truth[span] for truth in lineup.truths], lineup.mixture[span]
+        ideals[:, span] = ideal_stems(truths, mixture, rate, lineup.dry)[: len(sources)]
+        rows = [(mixture, x.result[span], y[span]) for x, y in zip(sources, ideals, strict=True)]
+        total += energies(truths, rows)
+    table = [[ratios(each, lineup.dry) for each in row] for row in total]
+    if not lineup.dry:  # the other measures need the truth as it is in the mixture
+        systems = [lineup.mixture] * len(sources), [x.result for x in sources], list(ideals)
+        for i, estimates in enumerate(systems):
+            by_second = sdr_by_second(lineup.truths, estimates, rate)
+            for source, row, estimate, sdr in zip(
+                sources, table, estimates, by_second, strict=True
+            ):
+                if "si_sdr" in row[i]:
+                    row[i]["gain"] = row[i]["si_sdr"] - row[0]["si_sdr"]
+                if len(sdr):
+                    row[i]["sdr_1s"] = float(np.median(sdr))
+                if _is_speech(source, speech):
+                    row[i] |= speech_scores(source.truth.mean(axis=1), estimate.mean(axis=1), rate)
+
+    notes = []
+    for source, row in zip(sources, table, strict=True):
+        # The systems are compared on the same cases, so what one lacks is left out for all.
+        shared = [name for name in MEASURES if all(name in each for each in row)]
+        row[:] = [{name: each[name] for name in shared} for each in row]
+        heard = "stoi" in shared and {"pesq", "pesq_nb"} & {*shared}
+        if not source.result.any():
+            notes.append(f"The result for {source.name} is silent, so some measures have no value.")
+        elif _is_speech(source, speech) and not lineup.dry and not heard:
+            notes.append(f"{source.name} holds too little speech for PESQ or STOI.")
+    return table, notes
+
+
+def _is_speech(source: Source, named: Collection[str]) -> bool:
+    truths = source.pair.truths
+    return source.name in named or all(x in named or _SPEECH.fullmatch(x) for x in truths)
