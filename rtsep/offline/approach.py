@@ -12,6 +12,7 @@ from rtsep.engine.separator import Separator, as_samples
 from rtsep.errors import AudioError, ParameterError
 from rtsep.hosts.aligned import aligned_stems
 from rtsep.offline.blind import blind_stems
+from rtsep.offline.hindsight import hindsight_stems
 from rtsep.offline.method import load_method
 from rtsep.preset.model import Preset
 
@@ -75,11 +76,13 @@ class Approach:
         """
         sample_rate = limits.SAMPLE_RATE.check_whole(sample_rate)
         limits.CHANNELS.check(channels)
-        if self.preset:
+        usable = self._usable(blocks, sample_rate)
+        if not self.preset:
+            stream = blind_stems(str(self.method), self.sources, usable, sample_rate, on_seconds)
+        elif self.live:
             stream = aligned_stems(Separator(self.preset, sample_rate, channels), blocks)
         else:
-            usable = self._usable(blocks, sample_rate)
-            stream = blind_stems(str(self.method), self.sources, usable, sample_rate, on_seconds)
+            stream = hindsight_stems(self.preset, self.filter, usable, sample_rate)
         frames = 0
         for stems in stream:
             frames += stems.shape[1]

@@ -1,11 +1,18 @@
 """From a mixture's spectra and each source's power to the sources' audio."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
 import numpy as np
 
 from rtsep.dsp.jit import Floats
+from rtsep.offline.anisotropic import anisotropic
+from rtsep.offline.consistency import consistent_steps
 from rtsep.offline.transform import Spectra, Transform
 
 _TINY = np.float32(1e-30)
+_FLOOR = np.float32(1e-10)  # of the mean power; it keeps inverse covariances within float32
 
 
 def shares(powers: Floats) -> Floats:
@@ -17,3 +24,35 @@ def shares(powers: Floats) -> Floats:
 def wiener(transform: Transform, spectra: Spectra, powers: Floats, samples: int) -> Floats:
     """Stems, (sources, samples, channels), from `powers`, (sources, frames, bins), of any scale."""
     return np.stack([transform.inverse(spectra * mask, samples) for mask in shares(powers)])
+
+
+@dataclass(frozen=True)
+class Filter:
+    """The consistent anisotropic Wiener filter. With the defaults, it is the plain one."""
+
+    kappa: float = 0  # how far the unwrapped phase is trusted
+    weight: float = 0  # of consistency, for a mixture whose bins have a mean power of one
+    steps: int = 0  # of conjugate gradient, at most
+
+    def apply(self, transform: Transform, mixture: Spectra, powers: Floats, samples: int) -> Floats:
+        """One channel's stems, (sources, samples). `powers` are on the scale of |mixture|²."""
+        *_, spectra = self.estimates(transform, mixture, powers, samples)
+        return transform.inverse(spectra, samples).T
+
+    def estimates(
+        self, transform: Transform, mixture: Spectra, powers: Floats, samples: int
+    ) -> Iterator[Spectra]:
+        """The sources' spectra before the first step and after each, all in the same array."""
+        level = np.float32(np.mean(np.abs(mixture) ** 2, dtype=np.float64))
+        if level < _TINY:
+            yield mixture * shares(powers)
+            return
+        powers = powers / level + _FLOOR
+        if self.kappa:
+            means = anisotropic(transform, mixture * level**-0.5, powers, self.kappa)
+            means *= level**0.5
+        else:
+            means = mixture * shares(powers)
+        yield means
+        steps = consistent_steps(transform, samples, means, powers, self.kappa, self.weight)
+        yield from islice(steps, self.steps)

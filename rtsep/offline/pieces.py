@@ -1,6 +1,6 @@
 """Long signals in overlapping pieces, so that memory stays flat. Time is the last axis but one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -33,3 +33,14 @@ def join(pieces: Iterable[Floats], overlap: int) -> Iterator[Floats]:
         yield piece[..., :-overlap, :]
     if tail is not None:
         yield tail
+
+
+def piecewise(
+    work: Callable[[Floats], Floats],
+    blocks: Iterable[Floats],
+    sample_rate: int,
+    seconds: float,
+    overlap_seconds: float,
+) -> Iterator[Floats]:
+    overlap = round(overlap_seconds * sample_rate)
+    return join(map(work, cut(blocks, round(seconds * sample_rate), overlap)), overlap)

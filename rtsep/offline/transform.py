@@ -26,8 +26,10 @@ class Transform:
 
     @classmethod
     def of(cls, sample_rate: int, window_ms: float, overlaps: int = 4) -> "Transform":
-        """With a window of at least about this length that transforms quickly."""
-        hop = scipy.fft.next_fast_len(round(window_ms * sample_rate / 1000 / overlaps), real=True)
+        """With the nearest window that transforms quickly, which is within a sixth of this."""
+        wanted = window_ms * sample_rate / 1000 / overlaps
+        hops = (factor << octave for factor in (4, 5, 6) for octave in range(20))
+        hop = min(hops, key=lambda hop: max(hop / wanted, wanted / hop))
         return cls(sample_rate, hop, overlaps)
 
     @property

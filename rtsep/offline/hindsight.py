@@ -1,0 +1,52 @@
+"""The best that a preset can do with a whole signal: draft the stems, then filter by the draft."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.activations import Activations
+from rtsep.offline.filters import Filter, shares
+from rtsep.offline.passes import Passes
+from rtsep.offline.pieces import piecewise
+from rtsep.offline.transform import Transform
+from rtsep.preset.model import Preset
+
+_WINDOW_MS = 93
+_DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS = 8, 0.5
+# The filter holds a dozen spectrograms per source, and only looks a few frames away.
+_FILTER_SECONDS, _FILTER_OVERLAP_SECONDS = 2, 0.2
+# Drafted powers are rough: trusting the phase model more, or iterating longer, gains nothing.
+_KAPPA, _WEIGHT, _STEPS = 0.15, 1.0, 2
+_FILTERS = {
+    "wiener": Filter(),
+    "anisotropic": Filter(kappa=_KAPPA),
+    "consistent": Filter(weight=_WEIGHT, steps=_STEPS),
+    "caw": Filter(kappa=_KAPPA, weight=_WEIGHT, steps=_STEPS),
+}
+
+
+def hindsight_stems(
+    preset: Preset, filter_name: str | None, blocks: Iterable[Floats], sample_rate: int
+) -> Iterator[Floats]:
+    draft: Callable[[Floats], Floats] = (
+        Activations(preset, preset.bases, sample_rate)
+        if preset.bases and not (preset.network or preset.settings.adaptation_ms)
+        else Passes(preset, sample_rate)
+    )
+    filter_, transform = _FILTERS[filter_name or "caw"], Transform.of(sample_rate, _WINDOW_MS)
+
+    def refilter(drafts: Floats) -> Floats:
+        channels = np.split(drafts, drafts.shape[2], axis=2)
+        return np.concatenate([_refiltered(x, filter_, transform) for x in channels], axis=2)
+
+    drafts = piecewise(draft, blocks, sample_rate, _DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS)
+    return piecewise(refilter, drafts, sample_rate, _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS)
+
+
+def _refiltered(drafts: Floats, filter_: Filter, transform: Transform) -> Floats:
+    """One channel. A draft is a masked mixture, so its magnitudes stand in the ratio of powers."""
+    spectra = transform.forward(drafts)[:, 0]
+    mixture = spectra.sum(axis=0)
+    powers = shares(np.abs(spectra)) * np.abs(mixture) ** 2
+    return filter_.apply(transform, mixture, powers, drafts.shape[1])[..., None]

@@ -1,0 +1,144 @@
+"""Whole signals and files: the default's quality, its pieces, and what is written."""
+
+import json
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+from conftest import RATE
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rtsep
+from rtsep.dsp.scores import si_sdr_db
+from rtsep.limits import FILTERS
+from rtsep.offline.approach import Approach
+from rtsep.offline.pieces import cut, join
+
+
+def stacked(audio, preset, rate=RATE, **choices):
+    return np.stack(list(rtsep.separate(audio, rate, preset, **choices).values()))
+
+
+def score_db(stems, truth):
+    return np.mean([si_sdr_db(x, true) for x, true in zip(stems, truth.values(), strict=True)])
+
+
+@pytest.mark.parametrize("name", [None, *FILTERS])
+def test_every_filter_beats_the_stream_and_sums_to_the_input(name, trio, truth, mixture):
+    stems = stacked(mixture, trio, filter=name)
+    assert np.abs(stems.sum(axis=0) - mixture).max() < 1e-5
+    assert score_db(stems, truth) > score_db(stacked(mixture, trio, live=True), truth) + 1
+
+
+def test_the_filters_differ_and_the_default_is_the_last(trio, mixture):
+    results = [stacked(mixture[:RATE], trio, filter=name).tobytes() for name in (*FILTERS, None)]
+    assert len(set(results)) == len(FILTERS)
+    assert results[-1] == results[-2]
+
+
+def test_a_tracker_does_better_on_a_file_too(truth, mixture):
+    drums = rtsep.load_preset("drums")
+    live, best = (stacked(mixture, drums, live=live)[0] for live in (True, False))
+    assert si_sdr_db(best, truth["drums"]) > si_sdr_db(live, truth["drums"]) + 0.3
+
+
+def test_live_is_exactly_the_stream(trio, mixture):
+    separator = rtsep.Separator(trio, RATE)
+    streamed = separator.process(mixture)[:, separator.latency_samples :]
+    assert np.array_equal(stacked(mixture, trio, live=True)[:, : streamed.shape[1]], streamed)
+
+
+@pytest.mark.parametrize("gain", [1e-9, 3e4])
+def test_level_does_not_matter(gain, trio, mixture):
+    usual, scaled = stacked(mixture[:RATE], trio), stacked(mixture[:RATE] * gain, trio) / gain
+    assert si_sdr_db(scaled, usual) > 50
+
+
+@pytest.mark.parametrize("preset", ["trio", "drums"])
+def test_dead_channels_silence_dc_and_bad_samples(preset, trio, mixture):
+    preset = trio if preset == "trio" else rtsep.load_preset(preset)
+    sound = mixture[:RATE]
+    alone = stacked(sound, preset)
+    stems = stacked(np.stack([sound, 0 * sound, -sound], axis=1), preset)
+    assert not stems[:, :, 1].any()
+    assert si_sdr_db(stems[:, :, 0], alone) > 50
+    assert si_sdr_db(stems[:, :, 2], -alone) > 50
+    assert si_sdr_db(stacked(sound + 0.5, preset)[0], alone[0]) > 25
+
+    damaged = np.r_[sound, np.zeros(4 * RATE), np.nan, np.inf, sound].astype(np.float32)
+    stems = stacked(damaged, preset)
+    assert np.allclose(stems.sum(axis=0), np.nan_to_num(damaged, posinf=0), atol=1e-5)
+    assert not stems[:, 2 * RATE : 4 * RATE].any()
+
+
+@pytest.mark.parametrize("frames", [0, 1, 100])
+def test_the_shortest_signals(frames, trio, mixture):
+    stems = stacked(mixture[RATE : RATE + frames], trio)
+    assert stems.shape == (3, frames)
+    assert np.allclose(stems.sum(axis=0), mixture[RATE : RATE + frames], atol=1e-6)
+
+
+@given(st.integers(1, 400), st.integers(1, 90), st.integers(20, 60), st.integers(1, 5))
+def test_pieces_join_up_whatever_the_blocks(frames, block, length, overlap):
+    signal = np.arange(frames, dtype=np.float32)[:, None]
+    pieces = list(cut(np.split(signal, range(block, frames, block)), length, overlap))
+    assert all(min(frames, length / 2) <= len(piece) < 1.5 * length for piece in pieces)
+    assert np.allclose(np.concatenate(list(join(map(np.copy, pieces), overlap))), signal)
+
+
+def test_a_long_signal_has_no_seams_and_flat_memory(trio, mixture):
+    """A loop meets the seams at another place in each round, so a seam would show."""
+    rate, loop = 16000, mixture[: 3 * 12800 * 3 : 3, None]
+
+    def run(rounds):
+        tracemalloc.start()
+        stems = Approach(trio).stems((loop for _ in range(rounds)), rate, 1)
+        kept = [block[0, :, 0].astype(np.float16) for block in stems]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return np.concatenate(kept).astype(float).reshape(rounds, -1)[1:-1], peak
+
+    (_, short_peak), (rounds, long_peak) = run(8), run(24)
+    assert long_peak < 1.3 * short_peak
+    error = np.abs(rounds - np.median(rounds, axis=0))
+    assert error.max() < 0.1 * np.abs(rounds).max()
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"filter": "kalman"}, "choose wiener"),
+        ({"filter": "caw", "live": True}, "does not run live"),
+        ({"method": "ica"}, "either"),
+        ({"sources": 2}, "leave the number of sources out"),
+    ],
+)
+def test_choices_that_do_not_go_together(choices, message, trio):
+    with pytest.raises(rtsep.ParameterError, match=message):
+        rtsep.separate(np.zeros(9), RATE, trio, **choices)
+
+
+def test_flac_is_turned_down_and_says_so_rather_than_clip(trio_path, trio, mixture, tmp_path):
+    from click.testing import CliRunner
+
+    from rtsep.cli.separate import separate
+
+    sound = mixture[:RATE] / np.abs(mixture[:RATE]).max()
+    (tmp_path / "in").mkdir()
+    for name, gain in (("loud", 4), ("soft", 0.2)):
+        soundfile.write(tmp_path / "in" / f"{name}.wav", sound * gain, RATE, "FLOAT")
+    arguments = [tmp_path / "in", "-p", trio_path, "-o", tmp_path, "--format", "flac", "--json"]
+    result = CliRunner().invoke(separate, list(map(str, arguments)))
+    loud, soft = (
+        np.stack([soundfile.read(path)[0] for path in paths])
+        for paths in json.loads(result.stdout).values()
+    )
+    assert np.allclose(soft, stacked(sound * 0.2, trio), atol=1e-6)
+    expected = stacked(sound * 4, trio)
+    peak = np.abs(expected).max()
+    assert np.allclose(loud, expected / peak, atol=1e-5)
+    assert f"loud.wav are all {20 * np.log10(peak):.2f} dB down" in result.stderr
+    assert "soft" not in result.stderr
+    assert {path.suffix for path in (tmp_path / "loud").iterdir()} == {".flac"}
