@@ -65,7 +65,7 @@ def test_dead_channels_silence_dc_and_bad_samples(preset, trio, mixture):
     assert not stems[:, :, 1].any()
     assert si_sdr_db(stems[:, :, 0], alone) > 50
     assert si_sdr_db(stems[:, :, 2], -alone) > 50
-    assert si_sdr_db(stacked(sound + 0.5, preset)[0], alone[0]) > 25
+    assert si_sdr_db(stacked(sound + 0.5, preset)[0], alone[0]) > 40
 
     damaged = np.r_[sound, np.zeros(4 * RATE), np.nan, np.inf, sound].astype(np.float32)
     stems = stacked(damaged, preset)

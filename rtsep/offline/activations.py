@@ -15,7 +15,6 @@ from rtsep.offline.transform import Transform, mean_power
 from rtsep.preset.model import Bases, Preset
 
 _LONGER = 1.5  # a Hann window this much longer than the stream's resolves the same harmonics
-_DC_HZ = 15  # what is lower goes to the last source, as in the stream
 _SEMITONES = np.array([0, -0.3, 0.3, -1, 1, -2, 2], np.float32)
 _COST_PER_SEMITONE = 0.13  # in each round, so that a transposed basis must fit clearly better
 _SHARPENING = 1.03
@@ -35,8 +34,7 @@ class Activations:
 
     def __call__(self, audio: Floats) -> Floats:
         settings, spectra = self._settings, self._transform.forward(audio)
-        power, dc = mean_power(spectra), self._transform.bins_hz < _DC_HZ
-        power[:, dc] = 0
+        power = mean_power(spectra)
         pooled = pad_lanes(np.zeros((len(power), len(self._emphasis))))
         for per_bin, per_band in zip(power, pooled, strict=True):
             pool(self._bands, per_bin, per_band)
@@ -51,7 +49,6 @@ class Activations:
         masks = np.empty((self._sources, *power.shape), np.float32)
         for at in np.ndindex(masks.shape[:2]):
             spread(self._bands, per_band[at], masks[at])
-        masks[:-1, :, dc] = 0
         return wiener(self._transform, spectra, masks, len(audio))
 
     def _fit(self, frames: Floats) -> tuple[Floats, Ints]:

@@ -29,19 +29,36 @@ _FILTERS = {
 def hindsight_stems(
     preset: Preset, filter_name: str | None, blocks: Iterable[Floats], sample_rate: int
 ) -> Iterator[Floats]:
-    draft: Callable[[Floats], Floats] = (
+    drafter: Callable[[Floats], Floats] = (
         Activations(preset, preset.bases, sample_rate)
         if preset.bases and not (preset.network or preset.settings.adaptation_ms)
         else Passes(preset, sample_rate)
     )
     filter_, transform = _FILTERS[filter_name or "caw"], Transform.of(sample_rate, _WINDOW_MS)
 
+    def draft(audio: Floats) -> Floats:
+        stems = drafter(audio - (offset := _offset(audio)))
+        stems[-1] += offset
+        return stems
+
     def refilter(drafts: Floats) -> Floats:
+        drafts = drafts.copy()  # the next piece shares some of it
+        drafts[-1] -= (offset := _offset(drafts.sum(axis=0)))
         channels = np.split(drafts, drafts.shape[2], axis=2)
-        return np.concatenate([_refiltered(x, filter_, transform) for x in channels], axis=2)
+        stems = np.concatenate([_refiltered(x, filter_, transform) for x in channels], axis=2)
+        stems[-1] += offset
+        return stems
 
     drafts = piecewise(draft, blocks, sample_rate, _DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS)
     return piecewise(refilter, drafts, sample_rate, _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS)
+
+
+def _offset(audio: Floats) -> Floats:
+    """DC, which goes to the last source as in the stream. Digital silence has none."""
+    sounding = np.pad(audio != 0, ((1, 1), (0, 0)))
+    sounding = sounding[:-2] | sounding[1:-1] | sounding[2:]
+    totals = np.array([[x.sum() for x in each.T] for each in (audio, sounding)], np.float32)
+    return sounding * (totals[0] / np.maximum(totals[1], 1))
 
 
 def _refiltered(drafts: Floats, filter_: Filter, transform: Transform) -> Floats:
