@@ -93,6 +93,12 @@ RED_ECLIPSE = Origin(
 )
 SCRATCH = Origin("Scratch media, Massachusetts Institute of Technology", "CC BY-SA 3.0", "scratch")
 SONIC_PI = Origin("Sonic Pi samples, Freesound authors", "CC0", "sonic-pi-samples")
+SOUNDFONTS = Origin(
+    "Fluid R3, Frank Wen; MuseScore General, S. Christian Collins and others",
+    "MIT",
+    "fluid-soundfont-gm",
+    "musescore-general-soundfont",
+)
 SUPERTUXKART = Origin(
     "SuperTuxKart, its team and contributors",
     "GPL, CC BY, CC BY-SA, CC0, public domain",

@@ -1,0 +1,52 @@
+"""By timbre: NMF, then source-filter clustering of its components (Spiertz and Gnann, 2009)."""
+
+import numpy as np
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.filters import shares, wiener
+from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._components import TOP_HZ, Components
+from rtsep.offline.methods._stumps import Features, compare, describe, shipped_ensemble
+from rtsep.offline.transform import Transform, mean_power
+
+BETAS = (1, 2)
+_WINDOW_MS = 48
+_MIN_COMPONENTS, _COMPONENTS_PER_SOURCE = 25, 10
+
+
+class Clusterings:
+    """One factorisation of a mixture, clustered with each beta."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        assert mixture.sources
+        self._samples = len(mixture.audio)
+        self._transform = Transform.of(mixture.sample_rate, _WINDOW_MS, overlaps=2)
+        self._spectra = self._transform.forward(mixture.audio)
+        self._loudest = int(np.einsum("tc,tc->c", mixture.audio, mixture.audio).argmax())
+        magnitudes = np.sqrt(mean_power(self._spectra))
+        count = max(_MIN_COMPONENTS, _COMPONENTS_PER_SOURCE * mixture.sources)
+        self._components = Components.of(magnitudes, self._transform.bins_hz, count)
+        self._labels = {x: self._components.cluster(mixture.sources, x) for x in BETAS}
+
+    def stems(self, beta: int) -> Floats:
+        magnitudes = self._components.magnitudes(self._labels[beta])
+        return wiener(self._transform, self._spectra, magnitudes, self._samples)
+
+    def features(self) -> Features:
+        return compare(*map(self._describe, BETAS))
+
+    def _describe(self, beta: int) -> Features:
+        spectra = self._spectra[self._loudest] * shares(
+            self._components.magnitudes(self._labels[beta])
+        )
+        waveforms = self._transform.inverse(spectra, self._samples).T
+        return describe(np.abs(spectra[..., self._transform.bins_hz <= TOP_HZ]), waveforms)
+
+
+def separate(mixture: Mixture) -> Floats:
+    clusterings = Clusterings(mixture)
+    mixture.report(0.5)
+    return clusterings.stems(shipped_ensemble().beta(clusterings.features()))
+
+
+METHOD = Method(separate, "timbre", "a few instruments that differ in tone", min_seconds=2)
