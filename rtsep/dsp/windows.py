@@ -48,8 +48,12 @@ class Framing:
     def hop_ms(self) -> float:
         return 1000 * self.hop / self.sample_rate
 
+    @property
+    def bin_hz(self) -> float:
+        return self.sample_rate / self.size
+
     def bins_hz(self) -> NDArray[np.floating]:
-        return np.arange(self.size // 2 + 1) * (self.sample_rate / self.size)
+        return np.arange(self.size // 2 + 1) * self.bin_hz
 
     def asymmetric_window(self) -> NDArray[np.floating]:
         edge = self.latency // 2

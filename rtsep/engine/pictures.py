@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rtsep.dsp.bands import pool
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Matrix, Struct
 from rtsep.dsp.simd import aligned_zeros
-from rtsep.dsp.vectors import copy, fill
+from rtsep.dsp.vectors import copy
 from rtsep.engine.estimator import Estimator
 from rtsep.engine.ring import Ring, drain, plan_ring, push
+from rtsep.engine.spatial import Spatial
 from rtsep.preset.model import Preset
 
 
@@ -45,14 +47,25 @@ def _append(values: Floats, row: Floats, at: int) -> int:
 
 
 @kernel
-def snap(camera: Camera, estimator: Estimator, sounding: bool) -> None:
-    row = camera.row[0]
+def snap(
+    camera: Camera,
+    estimator: Estimator,
+    spatial: Spatial,
+    power: Floats,
+    masks: Floats,
+    sounding: bool,
+) -> None:
+    """`power` and `masks` are per bin, for what the estimator has not seen."""
+    row, bands = camera.row[0], len(estimator.power)
     if not len(row):
         return
-    at = _append(estimator.power, row, 0)
-    if not sounding:  # the estimator holds still, with the last sound's power
-        fill(row[:at], 0.0)
-    at = _append(estimator.masks, row, at)
+    _append(estimator.power, row, 0)
+    at = _append(estimator.masks, row, bands)
+    if spatial.has_method or not sounding:
+        pool(estimator.bands, power, row)
+    if spatial.has_method or spatial.steering:
+        for source in range(len(masks)):
+            pool(estimator.bands, masks[source], row[(1 + source) * bands :])
     at = _append(estimator.nmf.activations, row, at)
     _append(estimator.tracker.state, row, at)
     push(camera.ring, camera.row)

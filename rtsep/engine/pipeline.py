@@ -3,6 +3,7 @@
 import numpy as np
 
 from rtsep import limits
+from rtsep.dsp.covariance import steer
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor
 from rtsep.dsp.simd import pad_lanes
@@ -17,6 +18,7 @@ from rtsep.engine.filtering import (
     source_spectrum,
 )
 from rtsep.engine.pictures import Camera, plan_camera, snap
+from rtsep.engine.spatial import Spatial, locate, plan_spatial
 from rtsep.preset.model import Preset, Settings
 
 # Samples outside these magnitudes become zero: their powers would leave float32's normal range.
@@ -28,6 +30,7 @@ class Engine(Struct):
     damaged: int = 0  # samples until the last bad one has left the frame
     stft: Stft
     estimator: Estimator
+    spatial: Spatial
     filter: Filter
     camera: Camera
     history: Matrix  # (channels, past); the current hop arrives at its end
@@ -51,6 +54,7 @@ def plan_engine(preset: Preset, sample_rate: int, channels: int, picture_hops: i
     return Engine(
         stft=plan_stft(framing, channels),
         estimator=estimator,
+        spatial=plan_spatial(preset, framing, channels),
         camera=plan_camera(estimator, picture_hops),
         filter=plan_filter(framing, preset.settings.kappa, sources, channels),
         history=np.zeros((channels, framing.past), np.float32),
@@ -86,6 +90,9 @@ def synthesise(engine: Engine) -> None:
             _shift(tail, hop)
             if sounding:
                 source_spectrum(filter_, channel, source, masks[source], mixture)
+                if engine.spatial.steering:
+                    covariances = engine.spatial.covariances
+                    steer(covariances, channel, source, masks[source], mixture, filter_.spectrum)
                 overlap_add(stft, filter_.spectrum, tail)
             for i in range(hop):
                 remainder[i] -= tail[i]
@@ -97,10 +104,14 @@ def _run_hop(engine: Engine) -> None:
     sounding = False
     for level in engine.stft.level:
         sounding |= level > 0
-    if sounding:  # in digital silence the estimator holds still
-        estimate(engine.estimator, engine.stft.power, engine.masks, engine.damaged <= 0)
+    trusted = engine.damaged <= 0
+    if sounding:  # in digital silence the estimators hold still
+        if not engine.spatial.has_method:
+            estimate(engine.estimator, engine.stft.power, engine.masks, trusted)
+        if len(engine.spatial.bearings.salience):
+            locate(engine.spatial, engine.stft, engine.masks, trusted)
     engine.damaged = max(engine.damaged - engine.stft.hop, 0)
-    snap(engine.camera, engine.estimator, sounding)
+    snap(engine.camera, engine.estimator, engine.spatial, engine.stft.power, engine.masks, sounding)
     synthesise(engine)
     for channel in range(len(engine.history)):
         _shift(engine.history[channel], engine.stft.hop)

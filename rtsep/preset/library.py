@@ -1,4 +1,4 @@
-"""Finding presets by name: the user's own first, then the shipped ones."""
+"""Finding presets by name: the user's own, the shipped ones, and the live methods."""
 
 import os
 from importlib.resources import files
@@ -6,9 +6,13 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from rtsep.errors import PresetError
+from rtsep import limits
+from rtsep.dsp.bands import band_centres
+from rtsep.errors import ParameterError, PresetError
 from rtsep.preset.archive import SUFFIX, read_preset
-from rtsep.preset.model import Preset
+from rtsep.preset.model import LIVE_METHODS, Preset, Settings
+
+_METHOD_LATENCY_MS = 64.0
 
 
 def user_folder() -> Path:
@@ -39,3 +43,23 @@ def load_preset(name_or_path: str | os.PathLike[str]) -> Preset:
             f"give a {SUFFIX} file or one of: {', '.join(named)}."
         )
     return read_preset(path)
+
+
+def method_preset(name: str, sources: int | None = None) -> Preset:
+    """A preset that has learned nothing, and splits two channels by position as they play."""
+    if name not in LIVE_METHODS:
+        raise ParameterError(f"{name!r} has no live form; choose {' or '.join(LIVE_METHODS)}.")
+    count = 2 if sources is None else limits.SOURCES.check_whole(sources)
+    if name == "auxiva" and count != 2:
+        raise ParameterError(
+            f"Live auxiva finds two sources in two channels, not {count}; duet finds more."
+        )
+    window_ms, description = LIVE_METHODS[name]
+    return Preset(
+        sources=tuple(f"source-{number}" for number in range(1, count + 1)),
+        faders_db=(0.0,) * count,
+        settings=Settings(latency_ms=_METHOD_LATENCY_MS, window_ms=window_ms, completion_ms=0),
+        bands_hz=band_centres(step_hz=16, knee_hz=1200, top_hz=20_000),  # only for pictures
+        description=description,
+        method=name,
+    )

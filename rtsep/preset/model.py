@@ -17,6 +17,11 @@ from rtsep.dsp.simd import LANES, padded
 from rtsep.dsp.tracker import OWN_FEATURES
 from rtsep.errors import ParameterError, PresetError
 
+# The methods that run live: each one's analysis window in milliseconds, and what it does.
+LIVE_METHODS = {
+    "auxiva": (128, "Two sources at two microphones, by cancelling each from the other."),
+    "duet": (64, "Sources at two microphones or in a panned mix, by balance and delay."),
+}
 _MAX_WEIGHT = 1e6
 
 
@@ -35,6 +40,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     mask_floor: Annotated[float, Meta(ge=0, le=0.1)] = 0.001
     smoothing_ms: Annotated[float, Meta(ge=0, le=1000)] = 1.0
     kappa: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    spatial: bool = True  # on two channels, learn where each source sits and filter by that too
 
     def changed(self, **changes: float) -> "Settings":
         """A copy with these changes, all of it checked against the ranges above."""
@@ -87,6 +93,7 @@ class Preset:
     description: str = ""
     credits: tuple[str, ...] = ()
     scores_db: dict[str, float] = field(default_factory=dict)  # SI-SDR gained on held-back audio
+    method: str = ""  # one of `LIVE_METHODS`, in place of bases and a tracker
 
     def __post_init__(self) -> None:
         check_names(self.sources)
@@ -95,7 +102,11 @@ class Preset:
             limits.GAIN.check(gain_db)
         self.settings.changed()
         _check_bands(self.bands_hz)
-        _require(bool(self.bases or self.network), "it has neither bases nor a tracker")
+        method, learned = self.method, self.bases or self.network
+        _require(method in ("", *LIVE_METHODS), f"{method!r} is not a live method")
+        _require(method or learned, "it has neither bases nor a tracker")
+        _require(not (method and learned), f"{method} takes neither bases nor a tracker")
+        _require(method != "auxiva" or len(self.sources) == 2, "auxiva gives two sources")
         if self.bases:
             _check_bases(self.bases, len(self.sources), len(self.bands_hz))
         if self.network:
@@ -109,6 +120,8 @@ class Preset:
             "NMF": self.bases,
             "adaptive bases": self.bases and self.settings.adaptation_ms,
             "tracker": self.network,
+            "AuxIVA": self.method == "auxiva",
+            "DUET": self.method == "duet",
             "phase unwrapping": self.settings.kappa,
             "Wiener filter": True,
         }
@@ -131,6 +144,10 @@ class Preset:
         """Write a `.rtsep` file, whole or not at all. Only `force` replaces an existing one."""
         from rtsep.preset.archive import write_preset  # which imports this module
 
+        if self.method:
+            raise PresetError(
+                f"{self.method} has learned nothing to save; choose it by name when you need it."
+            )
         return write_preset(self, Path(path), force=force)
 
 

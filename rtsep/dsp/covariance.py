@@ -1,0 +1,121 @@
+"""The spatial Wiener filter of Duong, Vincent and Gribonval (2010), online, for two channels.
+
+Source j has the covariance v_j (I + s_j·σ), where v_j is its mask and s_j its *place*: the mean
+bearing of the bins that it clearly owns. Sources in one place are split by their masks alone.
+"""
+
+import math
+
+import numpy as np
+
+from rtsep.dsp.bearings import (
+    TINY,
+    Bearings,
+    Point,
+    accumulate,
+    dot,
+    load_point,
+    moved,
+    normalise,
+    scaled,
+    store_point,
+)
+from rtsep.dsp.functions import multiply
+from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.layout import Matrix, Struct, Tensor, Vector
+from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store
+from rtsep.dsp.windows import Framing
+
+_MEMORY_MS = 2000
+_RADIUS = 0.995  # no place lies further out, so that every covariance has an inverse
+# A bin borrows from a source's other bins, as if they were one in this bandwidth. It borrows
+# more as they agree, which they do in a panned mix and do not in a room.
+_POOLING_HZ = 50_000
+_LEAST_MASK = 0.02
+
+
+class Covariances(Struct):
+    step: float
+    pooling: float
+    moments: Tensor  # (sources, 4, bins)
+    pooled: Matrix  # (sources, 4)
+    places: Tensor  # (sources, 3, bins)
+    weights: Vector
+    whitened: Tensor  # (channels, 2, bins): the mixture over its covariance
+
+
+def plan_covariances(framing: Framing, sources: int, bins: int) -> Covariances:
+    return Covariances(
+        step=1 - math.exp(-framing.hop_ms / _MEMORY_MS),
+        pooling=framing.bin_hz / _POOLING_HZ,
+        moments=np.zeros((sources, 4, bins), np.float32),
+        pooled=np.zeros((sources, 4), np.float32),
+        places=np.zeros((sources, 3, bins), np.float32),
+        weights=np.zeros(bins, np.float32),
+        whitened=np.zeros((2, 2, bins), np.float32),
+    )
+
+
+@kernel
+def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, learn: bool) -> None:
+    """Learn each source's place from `masks`, and sharpen them by how well each bin fits it."""
+    for j in range(len(masks)):
+        moments, pooled, mask = covariances.moments[j], covariances.pooled[j], masks[j]
+        weight = float(pooled[3]) + TINY
+        x, y, z = pooled[0] / weight, pooled[1] / weight, pooled[2] / weight
+        borrowed = weight * covariances.pooling / (1.001 - x * x - y * y - z * z) + TINY
+        for at in range(0, len(mask), LANES):
+            place = moved(load_point(moments, at), (splat(x), splat(y), splat(z)), splat(borrowed))
+            place = scaled(place, _RADIUS / (load(moments[3], at) + borrowed))
+            store_point(covariances.places[j], at, place)
+            spread = 1 - dot(place, place)
+            nearness = 1 / (1 - dot(place, load_point(bearings.points, at)))
+            # The eighth power trusts only clear bins, and Tyler's (1987) weight ignores strays.
+            clarity = maximum(load(mask, at), _LEAST_MASK)
+            for _ in range(3):
+                clarity *= clarity
+            trust = clarity * spread * nearness * load(bearings.salience, at)
+            store(covariances.weights, at, trust)
+            # The square root of the angular Gaussian's density: the full one overrules the masks.
+            store(mask, at, load(mask, at) * sqrt(spread) * nearness)
+        if learn:
+            accumulate(bearings, covariances.weights, covariances.step, moments, pooled)
+    normalise(masks)
+
+
+@helper
+def _covary(place: Point, spectra: Floats, channel: int, at: int) -> tuple[Lanes, Lanes]:
+    """One channel of (I + place·σ) spectra."""
+    own, other, sign = spectra[channel], spectra[1 - channel], 1 - 2 * channel
+    re, im = multiply(place[1], sign * place[2], load(other, at), load(other[1], at))
+    gain = 1 + sign * place[0]
+    return re + gain * load(own, at), im + gain * load(own[1], at)
+
+
+@kernel
+def whiten(covariances: Covariances, masks: Floats, spectra: Floats) -> None:
+    """The inverse of I + m·σ is (I - m·σ) / (1 - |m|²)."""
+    for at in range(0, masks.shape[1], LANES):
+        opposite = splat(0), splat(0), splat(0)
+        for j in range(len(masks)):
+            place = load_point(covariances.places[j], at)
+            opposite = moved(opposite, place, 0 - load(masks[j], at))
+        inverse = 1 / (1 - dot(opposite, opposite))
+        for channel in range(2):
+            re, im = _covary(opposite, spectra, channel, at)
+            store(covariances.whitened[channel], at, re * inverse)
+            store(covariances.whitened[channel, 1], at, im * inverse)
+
+
+@kernel
+def steer(
+    covariances: Covariances, channel: int, source: int, mask: Floats, mixture: Floats, out: Floats
+) -> None:
+    """Add to the source's spectrum, `out`, what the spatial filter gives beyond its mask."""
+    places, whitened, bins = covariances.places[source], covariances.whitened, len(mask)
+    for at in range(0, bins, LANES):
+        parts = _covary(load_point(places, at), whitened, channel, at)
+        for part in range(2):
+            i = part * bins + at
+            store(out, i, load(out, i) + load(mask, at) * (parts[part] - load(mixture, i)))
+    out[1, 0] = out[1, bins - LANES] = 0

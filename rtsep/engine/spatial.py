@@ -1,0 +1,87 @@
+"""What two channels add: estimators that need no preset, and the spatial Wiener filter."""
+
+import math
+
+from rtsep.dsp import auxiva, duet
+from rtsep.dsp.auxiva import Auxiva, plan_auxiva
+from rtsep.dsp.bearings import TINY, Bearings, plan_bearings, take_bearings
+from rtsep.dsp.covariance import Covariances, plan_covariances, weigh_places, whiten
+from rtsep.dsp.duet import Duet, plan_duet
+from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.layout import Struct
+from rtsep.dsp.simd import padded
+from rtsep.dsp.stft import Stft
+from rtsep.dsp.vectors import sum_of
+from rtsep.dsp.windows import Framing
+from rtsep.errors import ParameterError
+from rtsep.preset.model import Preset
+
+# A method remembers a quarter of what it has heard, so that its first guesses soon fade.
+_SHORTEST_MEMORY_MS, _LONGEST_MEMORY_MS, _REMEMBERED = 100, 4000, 0.25
+_LEVEL_RISE_MS, _LEVEL_FALL_MS = 100, 20_000
+# In nepers of power below the level: where a pause begins, and the most that it can lie below.
+_PAUSE, _DEEPEST = math.log(1e2), math.log(1e5)
+
+
+class Spatial(Struct):
+    """Parts that do not run are empty."""
+
+    has_method: int
+    hop_ms: float
+    steering: int = 0  # whether the spatial filter applies to this frame
+    level: float = math.log(TINY)  # the log power of recent peaks
+    heard_ms: float = 0.0
+    bearings: Bearings
+    auxiva: Auxiva
+    duet: Duet
+    covariances: Covariances
+
+
+def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
+    method, sources = preset.method, len(preset.sources)
+    if method and channels != 2:
+        have = "is mono" if channels == 1 else f"has {channels}"
+        raise ParameterError(
+            f"Live {method} separates by position and needs two channels, but the input {have}; "
+            "give it two microphones, or use a preset."
+        )
+    bins, filters = padded(framing.size // 2 + 1), preset.settings.spatial and channels == 2
+    return Spatial(
+        has_method=bool(method),
+        hop_ms=framing.hop_ms,
+        bearings=plan_bearings(bins * bool(method or filters)),
+        auxiva=plan_auxiva(framing.hop_ms, bins * (method == "auxiva")),
+        duet=plan_duet(framing, sources * (method == "duet")),
+        covariances=plan_covariances(framing, sources, bins * filters),
+    )
+
+
+@helper
+def _learning_step(spatial: Spatial, power: Floats) -> float:
+    """Small in a pause, and large again when a sound dwarfs all that came before it."""
+    now = math.log(sum_of(power) + TINY)
+    above = max(now - spatial.level, -_DEEPEST)
+    change = above * spatial.hop_ms / (_LEVEL_RISE_MS if above > 0 else _LEVEL_FALL_MS)
+    spatial.level = now - above + change if spatial.heard_ms else now
+    counted_ms = spatial.hop_ms * math.exp(min(above + _PAUSE, 0))
+    spatial.heard_ms = spatial.heard_ms * math.exp(-max(change, 0)) + counted_ms
+    memory_ms = min(_SHORTEST_MEMORY_MS + _REMEMBERED * spatial.heard_ms, _LONGEST_MEMORY_MS)
+    return counted_ms / memory_ms
+
+
+@kernel
+def locate(spatial: Spatial, stft: Stft, masks: Floats, trusted: bool) -> None:
+    """Fill `masks` if there is a method; then refine them, and prepare the spatial filter."""
+    bearings, covariances = spatial.bearings, spatial.covariances
+    take_bearings(bearings, stft.spectra, stft.power)
+    if spatial.has_method:
+        step = _learning_step(spatial, stft.power) if trusted else 0.0
+        if len(spatial.duet.peaks):
+            duet.separate(spatial.duet, bearings, step, masks)
+        else:
+            auxiva.separate(spatial.auxiva, bearings, stft.power, step, masks)
+    # A channel that dies must not move every source to the other side.
+    spatial.steering = len(covariances.weights) > 0 and min(stft.level[0], stft.level[1]) > 0
+    if spatial.steering:
+        weigh_places(covariances, bearings, masks, trusted)
+        whiten(covariances, masks, stft.spectra)
