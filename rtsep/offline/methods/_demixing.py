@@ -3,16 +3,18 @@
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
 from rtsep.offline.filters import shares
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint, left_to_right
+from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint
 from rtsep.offline.transform import Spectra, Transform
 
 _SPARE_CHANNELS = 2  # beyond the sources; more cost memory and add little
 _WEAKEST_SOURCE = 1e-5  # of the strongest, in power
+_SIDEWAYS_S = 5e-4  # a delay that moves a source from one side to the other
 
 
 def count_sources(mixture: Mixture) -> int:
@@ -108,9 +110,17 @@ def images(
         background = vectors - mixing @ outputs
         masks = shares((energies.sum(axis=1)[..., None] * np.abs(outputs) ** 2).swapaxes(0, 1))
     stems = np.empty((sources, samples, channels), np.float32)
-    for stem, source in zip(stems, left_to_right(energies.sum(axis=0).T, delays_s), strict=True):
+    for stem, source in zip(stems, _left_to_right(energies.sum(axis=0).T, delays_s), strict=True):
         image = mixing[..., source, None] * outputs[:, None, source]
         if spare:
             image += background * masks[source, :, None]
         stem[:] = transform.inverse(image.transpose(1, 2, 0), samples)
     return stems
+
+
+def _left_to_right(energies: Reals, delays_s: Reals | float) -> NDArray[np.intp]:
+    """The sources' order, by their energy in each channel and their delay in the last."""
+    parts = shares(energies.T)
+    centres = np.linspace(0, 1, len(parts)) @ parts
+    balance = 4 * centres * (1 - centres)  # a source on one side alone has no delay to speak of
+    return np.argsort(centres - balance * np.arcsinh(delays_s / _SIDEWAYS_S), kind="stable")

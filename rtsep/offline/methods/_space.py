@@ -9,9 +9,6 @@ from rtsep.offline.transform import Spectra
 Reals = NDArray[np.floating]
 Matrices = NDArray[np.complexfloating]
 
-# A tenth of a millisecond counts as much as a fifth of the way from left to right.
-_WIDTHS_PER_SECOND = 2000
-
 
 def by_bin(spectra: Spectra) -> Spectra:
     """From (channels, frames, bins) to (bins, channels, frames), a matrix for each bin."""
@@ -48,10 +45,3 @@ class OuterProducts:
         packed = (matrices.real + matrices.imag).astype(np.float32)
         forms = packed.reshape(*packed.shape[:2], -1) @ self._packed
         return np.abs(forms, out=forms)  # rounding can fall below zero
-
-
-def left_to_right(energies: Reals, delays_s: Reals | float = 0.0) -> NDArray[np.intp]:
-    """The sources' order, by their energy in each channel and their delay in the last."""
-    places = np.linspace(0, 1, energies.shape[1])
-    centres = energies @ places / (energies.sum(axis=1) + 1e-30)
-    return np.argsort(centres - _WIDTHS_PER_SECOND * delays_s, kind="stable")
