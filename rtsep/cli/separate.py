@@ -12,6 +12,11 @@ from rtsep.cli.terminal import announce_compiling, complain, note, print_json, p
 from rtsep.errors import RtsepError
 
 
+def _announce(path: Path, seconds: float) -> None:
+    time = f"{seconds / 60:.0f} minutes" if seconds > 100 else f"{round(seconds, -1):.0f} seconds"
+    note(f"{path} will take about {time}. Ctrl-C stops it.")
+
+
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
 @approach_options
@@ -44,7 +49,13 @@ def separate(
     with progress_bar() as bar:
         report = partial(bar, paths[0].name if len(paths) == 1 else f"{len(paths)} files")
         outcomes = separate_files(
-            paths, approach, output, suffix=f".{file_format}", force=force, on_progress=report
+            paths,
+            approach,
+            output,
+            report,
+            suffix=f".{file_format}",
+            force=force,
+            on_long_run=_announce,
         )
         with closing(outcomes):
             for path, outcome in outcomes:

@@ -57,9 +57,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """Yields a function of what is happening and the fraction done."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+    from rich.progress import Progress, TextColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
     terminal = console(stderr=True)
     with Progress(
         *columns, console=terminal, transient=True, disable=not terminal.is_terminal

@@ -14,6 +14,7 @@ from rtsep.hosts.aligned import aligned_stems
 from rtsep.offline.blind import blind_stems
 from rtsep.offline.hindsight import hindsight_stems
 from rtsep.offline.method import load_method
+from rtsep.preset.library import method_preset
 from rtsep.preset.model import Preset
 
 _BLOCK_FRAMES = 65536
@@ -63,6 +64,10 @@ class Approach:
                 "cut an excerpt, or see `rtsep methods`."
             )
 
+    def expected_seconds(self, seconds: float, sample_rate: int) -> float:
+        """How long a slow method will take over a signal; zero for anything else."""
+        return load_method(self.method).expected_seconds(seconds, sample_rate) if self.method else 0
+
     def stems(
         self,
         blocks: Iterable[Floats],
@@ -79,7 +84,7 @@ class Approach:
         usable = self._usable(blocks, sample_rate)
         if not self.preset:
             stream = blind_stems(str(self.method), self.sources, usable, sample_rate, on_seconds)
-        elif self.live:
+        elif self.live or self.preset.method:
             stream = aligned_stems(Separator(self.preset, sample_rate, channels), blocks)
         else:
             stream = hindsight_stems(self.preset, self.filter, usable, sample_rate)
@@ -138,6 +143,8 @@ def choose(
     live: bool,
     latency_ms: float | None,
 ) -> Approach:
-    if isinstance(preset, Preset):
-        preset = preset.with_latency(latency_ms)
-    return Approach(preset, method, sources, filter, live or latency_ms is not None)
+    approach = Approach(preset, method, sources, filter, live or latency_ms is not None)
+    if not approach.live:
+        return approach
+    streamed = preset or method_preset(str(method), sources)
+    return Approach(streamed.with_latency(latency_ms), live=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -18,12 +19,13 @@ def separate_files(
     paths: Sequence[Path],
     approach: Approach,
     folder: Path,
-    *,
-    suffix: str,
-    force: bool,
     on_progress: Callable[[float], None],
+    **options: Any,
 ) -> Generator[tuple[Path, Written | RtsepError], None, None]:
-    """Each file's outcome, in order. One bad file does not stop the rest; closing this does."""
+    """Each file's outcome, in order. One bad file does not stop the rest; closing this does.
+
+    The `options` are `separate_file`'s.
+    """
     fractions, cancelled = dict.fromkeys(paths, 0.0), Event()
 
     def run(path: Path, name: str) -> Written | RtsepError:
@@ -35,9 +37,7 @@ def separate_files(
 
         try:
             report(0)
-            return separate_file(
-                path, approach, folder / name, suffix=suffix, force=force, on_progress=report
-            )
+            return separate_file(path, approach, folder / name, on_progress=report, **options)
         except RtsepError as error:
             return error
         finally:

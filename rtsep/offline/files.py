@@ -18,6 +18,7 @@ from rtsep.offline.approach import Approach
 from rtsep.output import check_free, replacing
 
 _BLOCK_FRAMES = 65536
+_LONG_RUN_SECONDS = 5
 _FULL_SCALE = 1 - 2**-23  # of 24 bits
 
 
@@ -35,6 +36,7 @@ def separate_file(
     suffix: str = ".wav",
     force: bool = False,
     on_progress: Callable[[float], None] = lambda fraction: None,
+    on_long_run: Callable[[Path, float], None] = lambda path, expected_seconds: None,
 ) -> Written:
     """Write `folder/<source>.wav` or `.flac`. `on_progress` may raise to cancel."""
 
@@ -51,6 +53,10 @@ def separate_file(
         )
         try:
             approach.check_length(audio.seconds)
+            if (
+                seconds := approach.expected_seconds(audio.seconds, audio.sample_rate)
+            ) > _LONG_RUN_SECONDS:
+                on_long_run(path, seconds)
             first = next(stems)
         except AudioError as error:
             named = str(path) in str(error)

@@ -40,6 +40,8 @@ class Method:
     min_seconds: float = 1
     piece_seconds: float = 60  # of a longer signal, it gets from half to 1.5 times this at once
     max_seconds: float = math.inf
+    # For a slow method: from a signal's seconds and sample rate, the time that it will take.
+    expected_seconds: Callable[[float, int], float] = lambda seconds, sample_rate: 0
 
     @property
     def needs(self) -> str:
