@@ -1,16 +1,16 @@
-"""How every kernel is compiled and cached."""
+"""How every kernel is compiled."""
 
-import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.ccallback import CFunc
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+
+from rtsep.dsp.cache import CACHE_FOLDER as CACHE_FOLDER
+from rtsep.dsp.cache import KernelCache
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -28,35 +28,10 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def _cache_folder() -> Path:
-    """One folder per version of the kernels, because numba misses a change in a callee's file."""
-    package = Path(__file__).parents[1]
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for room in ("dsp", "engine", "hosts", "learning"):
-        for path in sorted((package / room).glob("*.py")):
-            source = path.read_bytes()
-            if b"@kernel" in source or b"numba" in source:
-                digest.update(source)
-    return Path(numba.config.CACHE_DIR or user_cache_path("rtsep")) / digest.hexdigest()[:16]
-
-
-CACHE_FOLDER = _cache_folder()
-
-
-@contextmanager
-def _own_cache() -> Iterator[None]:
-    """numba reads the folder while it decorates, so other libraries keep theirs."""
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = previous
-
-
 def kernel(function: Function) -> Function:
     """Compile `function` on first use: no GIL, no allocation, cached on disk."""
-    with _own_cache():
-        compiled = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -68,8 +43,11 @@ def helper(function: Function) -> Function:
 
 def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
     """Compile `function` now as a C function; the result's `address` is its pointer."""
-    with _own_cache():  # `carray` needs the runtime to compile, though it never calls it
-        return numba.cfunc(signature, cache=True, **OPTIONS | {"_nrt": True})(function)
+    options = OPTIONS | {"_nrt": True}  # `carray` needs the runtime, though it never calls it
+    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled._cache = KernelCache(function)
+    compiled.compile()
+    return compiled
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

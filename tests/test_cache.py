@@ -1,0 +1,72 @@
+"""The compile cache, from new processes: whatever its state, the answer is right."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import rtsep
+
+PROGRAM = """
+import resource, sys
+import numpy as np
+from rtsep.dsp.functions import log
+from rtsep.dsp.jit import kernel, on_first_compile
+from rtsep.dsp.simd import splat, total
+
+@kernel
+def answer(x):
+    return total(log(splat(x))) / 16
+
+if "full" in sys.argv:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+on_first_compile(lambda: print("compiled", end=" "))
+print(round(answer(np.e**3), 3))
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    (tmp_path / "temp").mkdir()
+    places = {"NUMBA_CACHE_DIR": tmp_path / "cache", "TMPDIR": tmp_path / "temp"}
+
+    def run(*arguments):
+        command = sys.executable, "-B", tmp_path / "program.py", *arguments
+        return subprocess.check_output(command, env=os.environ | places, text=True).strip()
+
+    return run
+
+
+def test_a_full_disk_or_a_damaged_cache_costs_only_a_compile(run, tmp_path):
+    assert [run("full"), run(), run()] == ["compiled 3.0", "compiled 3.0", "3.0"]
+    (entry,) = tmp_path.glob("cache/rtsep/*/*")
+    content = bytearray(entry.read_bytes())
+    content[len(content) // 2] ^= 1
+    entry.write_bytes(content)
+    assert [run(), run()] == ["compiled 3.0", "3.0"]
+
+
+def test_a_cache_that_cannot_be_made_moves_to_a_private_temporary_folder(run, tmp_path):
+    (tmp_path / "cache").write_text("a file is in the way, even of root")
+    assert [run(), run()] == ["compiled 3.0", "3.0"]
+    (spare,) = (tmp_path / "temp").iterdir()
+    assert spare.stat().st_mode & 0o077 == 0
+
+
+def test_an_upgrade_runs_new_code_and_only_long_unused_versions_are_removed(run, tmp_path):
+    shutil.copytree(Path(rtsep.__file__).parent, tmp_path / "rtsep")  # found before the real one
+    assert run() == "compiled 3.0"
+    (previous,) = (root := tmp_path / "cache/rtsep").iterdir()
+    forgotten, foreign = root / "0123456789abcdef", root / "notes"
+    for folder in (forgotten, foreign):
+        folder.mkdir()
+        os.utime(folder, (time.time() - 40 * 86400,) * 2)
+    with (tmp_path / "rtsep/dsp/functions.py").open("a") as callee:
+        callee.write("log = exp\n")
+    assert float(run().removeprefix("compiled")) > 1e8
+    assert [x.exists() for x in (previous, foreign, forgotten)] == [True, True, False]
