@@ -5,7 +5,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rtsep.errors import OutputError
@@ -33,8 +33,9 @@ def file_names(names: Iterable[str]) -> list[str]:
 
 def check_free(paths: Iterable[Path], force: bool) -> None:
     for path in paths:
-        if path.is_dir():
-            raise OutputError(f"{path} is a folder; choose another name.")
+        if os.path.exists(path) and not os.path.isfile(path):
+            kind = "a folder" if os.path.isdir(path) else "a device or a pipe"
+            raise OutputError(f"{path} is {kind}; choose another name.")
         if os.path.lexists(path) and not force:
             raise OutputError(
                 f"{path} already exists; choose another name, or force overwriting (--force)."
@@ -60,7 +61,10 @@ def replacing(path: Path, *, force: bool) -> Iterator[Path]:
         temporary = path.with_name(f".{secrets.token_hex(6)}.part")
         try:
             yield temporary
+            with temporary.open("r+b") as file:  # or a power cut could lose both old and new
+                os.fsync(file.fileno())
             check_free([path], force)
             temporary.replace(path)
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):  # which would hide the first cause
+                temporary.unlink()

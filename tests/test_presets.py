@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import zipfile
 from dataclasses import replace
 
@@ -89,6 +90,10 @@ def test_presets_are_found_by_name(trio):
         ("bases/spectra.npy", lambda _: npy(np.array([print]), allow_pickle=True), "pickle"),
         ("bases/spectra.npy", lambda _: huge_header(), "damaged"),
         ("bases/spectra.npy", lambda _: bytes(65 * 2**20), "more than 64 MiB"),
+        ("bases/spectra.npy", lambda data: data.replace(b"}", b"(", 1), "not plain numbers"),
+        ("bases/spectra.npy", lambda data: data.replace(b"'<f4'", b"()   "), "not plain numbers"),
+        ("manifest.json", with_fields(credits=[""] * 10**6), "manifest is larger than 1 MiB"),
+        ("manifest.json", with_fields(settings={"\n" * 9999: 0}), r"^.{,400}$"),
         ("bases/counts.npy", with_array(lambda x: x * 100), "number of bases"),
         ("bands_hz.npy", with_array(lambda x: x[::-1]), "must rise"),
     ],
@@ -109,6 +114,34 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(trio, trio_path, where, cu
         assert "\n" not in str(error)
     else:
         assert np.array_equal(loaded.bases.spectra, trio.bases.spectra)
+
+
+def test_a_crowd_of_members_is_refused_and_none_is_unpacked(trio_path, tmp_path):
+    path = rewritten(trio_path, tmp_path / "crowd.rtsep", None, None)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("../x", "")
+    assert rtsep.load_preset(path).sources == ("flute", "guitar", "drums")
+    assert not (tmp_path.parent / "x").exists()
+    with zipfile.ZipFile(path, "a") as archive:
+        for number in range(1000):
+            archive.writestr(str(number), "")
+    with pytest.raises(rtsep.PresetError, match="more than 1000 files"):
+        rtsep.load_preset(path)
+
+
+def test_arrays_in_column_order_load_as_they_were(trio, trio_path, tmp_path):
+    change = with_array(np.asfortranarray)
+    path = rewritten(trio_path, tmp_path / "p.rtsep", "bases/spectra.npy", change)
+    assert np.array_equal(rtsep.load_preset(path).bases.spectra, trio.bases.spectra)
+
+
+def test_not_even_force_replaces_a_pipe_and_a_name_too_long_is_refused(trio, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(rtsep.OutputError, match="a device or a pipe"):
+        trio.save(tmp_path / "pipe", force=True)
+    with pytest.raises(rtsep.OutputError, match="too long"):
+        trio.save(tmp_path / ("x" * 300))
+    assert [path.is_fifo() for path in tmp_path.iterdir()] == [True]
 
 
 def test_names_become_safe_and_distinct_file_names():
