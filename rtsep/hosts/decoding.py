@@ -2,10 +2,9 @@
 
 import os
 import re
-import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Self
 
@@ -15,10 +14,12 @@ import numpy as np
 from rtsep import limits
 from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError, ParameterError
+from rtsep.hosts.lengths import missing_bytes, stated_seconds
+from rtsep.hosts.packets import decode, trim_delay
 
-_BLOCK_FRAMES = 16384
-# What programs write as a WAV's length when they cannot go back to fill it in.
-_UNSET_LENGTH = 0x7FFF0000
+BLOCK_FRAMES = 16384
+_OPTIONS = {"protocol_whitelist": "file"}  # never a URL, and no playlist can make it one
+_CURE = "copy or export it again, or save what is left by converting it with ffmpeg"
 _AUDIO_SUFFIX = re.compile(
     r"\.(aac|aif[cf]?|amr|au|caf|flac|m4a|mk[av]|mov|mp[34]|og[ag]|opus|rf64|w64|wave?|webm|wma)",
     re.IGNORECASE,
@@ -48,14 +49,19 @@ class AudioFile:
     """A file's main sound track. Iterating gives float32 blocks of (frames, channels)."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._at_start = path, True
         with self._errors():
-            _refuse_truncated_wav(path)
-            # Never a URL, and no playlist can make it one.
-            self._container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
-            self._stream = self._container.streams.best("audio")
-            if not isinstance(self._stream, av.AudioStream):
+            if path.is_file() and not path.stat().st_size:
+                raise AudioError(f"Cannot read {path}: the file is empty.")
+            if path.is_file() and (missing := missing_bytes(path)):
+                raise AudioError(
+                    f"Cannot read {path}: it is cut short by {missing:,} bytes; {_CURE}."
+                )
+            self._container = av.open(f"file:{path}", options=_OPTIONS, metadata_errors="replace")
+            stream = self._container.streams.best("audio")
+            if not isinstance(stream, av.AudioStream):
                 raise AudioError(f"Cannot read {path}: it has no sound track.")
+            self._stream, self._layout = stream, stream.layout
             self.sample_rate = limits.SAMPLE_RATE.check_whole(self._stream.rate)
             self.channels = limits.CHANNELS.check_whole(self._stream.channels)
         self.seconds = (self._container.duration or 0) / av.time_base  # an estimate; 0 if unknown
@@ -74,20 +80,36 @@ class AudioFile:
 
     def seek(self, seconds: float) -> None:
         """To the packet that holds that moment."""
+        self._at_start = False
         with self._errors():
             self._container.seek(int(seconds * av.time_base) + (self._container.start_time or 0))
 
     def __iter__(self) -> Iterator[Floats]:
-        assert isinstance(self._stream, av.AudioStream)
-        converter = av.AudioResampler("flt", self._stream.layout, self.sample_rate, _BLOCK_FRAMES)
-        frames = 0
+        frames, stated = 0, 0.0
         with self._errors():
-            for decoded in chain(self._container.decode(self._stream), [None]):
-                for block in converter.resample(decoded):
-                    frames += block.samples
-                    yield np.array(block.to_ndarray(), np.float32).reshape(-1, self.channels)
+            packets = self._container.demux(self._stream)
+            first = next(packets)  # there is always one, which ends the stream
+            if self._at_start:
+                trim_delay(first)
+                stated = stated_seconds(self.path, self._stream, first)
+            for block in self._converted(decode(chain([first], packets), self._stream)):
+                frames += len(block)
+                yield block
+        if (seconds := frames / self.sample_rate) < stated:
+            raise AudioError(
+                f"Cannot read {self.path}: it is cut short or damaged, with {seconds:.1f} of its "
+                f"{stated:.1f} s; {_CURE}."
+            )
         if not frames:
             raise AudioError(f"Cannot use {self.path}: it holds no samples.")
+
+    def _converted(self, frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
+        """Broadcasts and joined files change their rate or channels on the way."""
+        for _, alike in groupby(frames, lambda x: (x.rate, x.layout.name, x.format.name)):
+            converter = av.AudioResampler("flt", self._layout, self.sample_rate, BLOCK_FRAMES)
+            for frame in chain(alike, [None]):
+                for block in converter.resample(frame):
+                    yield np.array(block.to_ndarray(), np.float32).reshape(-1, self.channels)
 
     def __enter__(self) -> Self:
         return self
@@ -100,23 +122,3 @@ def read_audio(path: Path) -> tuple[Floats, int]:
     """The whole file, as (frames, channels), and its sample rate."""
     with AudioFile(path) as file:
         return np.concatenate(list(file)), file.sample_rate
-
-
-def _refuse_truncated_wav(path: Path) -> None:
-    """FFmpeg would decode what is left of it without a word."""
-    if not path.is_file():
-        return
-    if not (size := path.stat().st_size):
-        raise AudioError(f"Cannot read {path}: the file is empty.")
-    with path.open("rb") as file:
-        header = file.read(12)
-        while header[:4] + header[8:] == b"RIFFWAVE" and len(chunk := file.read(8)) == 8:
-            name, length = struct.unpack("<4sI", chunk)
-            if name == b"data":
-                if size - file.tell() < length < _UNSET_LENGTH:
-                    raise AudioError(
-                        f"Cannot read {path}: it is cut short, with {size - file.tell()} of its "
-                        f"{length} bytes of audio; copy or export it again."
-                    )
-                return
-            file.seek(length + length % 2, 1)
