@@ -34,10 +34,12 @@ class Server:
         return dict(re.findall(r"^(\d+)\t(\S+)", self.pactl("list", "short", what), re.MULTILINE))
 
     def recorded_source(self):
-        """What rtsep is listening to, if anything."""
+        """What rtsep is listening to, if anything, seen through its own filter."""
         blocks = self.pactl("list", "source-outputs").split("\n\n")
         numbers = [re.search(r"Source: (\d+)", x)[1] for x in blocks if '"rtsep live"' in x]
-        return next(map(self.names("sources").get, numbers), None)
+        name = next(map(self.names("sources").get, numbers), None)
+        master = re.search(r"=rtsep_input master=(\S+)", self.pactl("list", "short", "modules"))
+        return master[1] if name == "rtsep_input" else name
 
     def set_default(self, side, name):
         """PipeWire's session manager takes time to start, and to act."""

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 import scipy.signal
+import soundfile
 from conftest import RATE, command
 from jack_server import running, wait_until
 from pulse_server import pulse_server
@@ -73,8 +74,10 @@ def test_it_does_not_listen_to_itself_and_a_crash_is_cleaned_up(server, cli):
     arguments, before = ("live", "-p", "drums", "--seconds", 0.1), server.names("modules")
     with live(server, "--virtual-mic") as process:
         cli(*arguments, "--virtual-mic", env=server.env, error="Another rtsep")
-        server.set_default("source", "rtsep")
         wait_until(lambda: server.recorded_source() == "mic", 30)
+        process.send_signal(signal.SIGSTOP)  # so that it cannot be moved and move back
+        server.set_default("source", "rtsep")
+        assert server.recorded_source() == "mic"
         process.kill()
     left = server.names("sources")
     assert "rtsep" in left.values()
@@ -94,6 +97,26 @@ def test_it_stops_if_only_its_own_microphone_is_left(server):
         server.pactl("unload-module", number)
         assert "reconnect it" in process.communicate(timeout=60)[1]
     assert "rtsep" not in server.names("sources").values()
+
+
+@on_both
+@pytest.mark.parametrize("options", [(), ("--virtual-mic",)])
+def test_an_unplugged_microphone_does_not_give_way_to_the_speakers_sound(server, options, tmp_path):
+    number = next(x for x, name in server.names("modules").items() if "remap" in name)
+    with live(server, "-o", "default", "--record", tmp_path, *options) as process:
+        wait_until((tmp_path / "rest.wav").exists)
+        server.pactl("unload-module", number)
+        assert "reconnect it" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+    assert soundfile.info(tmp_path / "rest.wav").frames
+
+
+def test_the_user_may_move_it_to_another_input(server):
+    with live(server) as process:
+        *_, stream = server.names("source-outputs")  # the newest
+        server.pactl("move-source-output", stream, "room.monitor")
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
 
 
 def test_a_dead_server_gets_one_line(server):

@@ -16,6 +16,7 @@ from rtsep.engine.rig import mix_routing, stem_routing
 from rtsep.errors import DeviceError, RtsepError
 from rtsep.hosts.callbacks import compiled, on_input, on_output, plan_port
 from rtsep.hosts.desk import Desk
+from rtsep.hosts.input_watch import InputWatch
 from rtsep.hosts.portaudio import Device, Stream
 from rtsep.hosts.virtual_mic import MIC_CHANNELS, plan_virtual_mic, remove_leftovers
 from rtsep.preset.model import Preset
@@ -93,7 +94,7 @@ class Live:
         self._port = plan_port(self.desk.rig, max(channels) + 1, route.shares_clock, len(offered))
         self._streams: list[Stream] = []
         self._bridges: list[Bridge] = []  # one for each stream after the first
-        self._resources = ExitStack()
+        self._resources, self._input_watch = ExitStack(), InputWatch()
         self._stopping = threading.Event()
         self._pump = threading.Thread(target=self._pump_and_watch, name="rtsep pump", daemon=True)
         self._first_seen: tuple[int, float] | None = None  # frames, and when
@@ -137,6 +138,8 @@ class Live:
             self._open()
             for stream in reversed(self._streams):
                 stream.start()
+            if self.route.source.through_server:
+                self._resources.enter_context(self._input_watch)
         except BaseException:
             self._resources.close()
             raise
@@ -160,8 +163,9 @@ class Live:
             while not stopping:
                 stopping = self._stopping.wait(_PUMP_SECONDS)
                 self.desk.pump()
-                if self.virtual_mic and self.virtual_mic.failure:
-                    raise self.virtual_mic.failure
+                for guard in (self.virtual_mic, self._input_watch):
+                    if guard and guard.failure:
+                        raise guard.failure
                 if not self._first_seen and (frames := self.desk.rig.frames):
                     self._first_seen = frames, time.monotonic()
                 for stream in self._streams:

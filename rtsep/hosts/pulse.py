@@ -3,7 +3,8 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -18,9 +19,10 @@ class ServerStream(NamedTuple):
     number: str
     device: str
     application: str
+    process: int
 
 
-def start_pactl(*arguments: str) -> subprocess.Popen[str]:
+def _start_pactl(*arguments: str) -> subprocess.Popen[str]:
     try:
         return subprocess.Popen(
             ["pactl", *arguments],
@@ -38,7 +40,7 @@ def start_pactl(*arguments: str) -> subprocess.Popen[str]:
 
 
 def pactl(*arguments: str) -> str:
-    with start_pactl(*arguments) as process:
+    with _start_pactl(*arguments) as process:
         try:
             output, complaint = process.communicate(timeout=_PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
@@ -61,11 +63,32 @@ def table(what: str) -> list[list[str]]:
 def streams(side: Side) -> list[ServerStream]:
     """What records from the sources, or plays into the sinks."""
     # The JSON of pactl 16 breaks on any name that is not ASCII.
-    pattern = rf'#(\d+).*?\n\t{side.title()}: (\d+).*?\n\t\tapplication\.name = "(.*?)"'
+    pattern = (
+        rf'#(\d+).*?\n\t{side.title()}: (\d+)(?=.*?\n\t\tapplication\.name = "(.*?)")'
+        r'(?:.*?\n\t\tapplication\.process\.id = "(\d+)")?'
+    )
     blocks = pactl("list", f"{STREAMS_OF[side]}s").split("\n\n")
     names = {number: name for number, name, *_ in table(f"{side}s")}
     matches = filter(None, (re.search(pattern, block, re.DOTALL) for block in blocks))
-    return [ServerStream(x[1], names[x[2]], x[3]) for x in matches if x[2] in names]
+    return [ServerStream(x[1], names[x[2]], x[3], int(x[4] or 0)) for x in matches if x[2] in names]
+
+
+@contextmanager
+def subscribed(on_event: Callable[[str], None]) -> Iterator[None]:
+    """Another thread passes on each line such as "Event 'remove' on source #3"."""
+
+    def listen() -> None:
+        for event in process.stdout or ():
+            on_event(event)
+
+    with _start_pactl("subscribe") as process:
+        listener = threading.Thread(target=listen, name="rtsep server events", daemon=True)
+        listener.start()
+        try:
+            yield
+        finally:
+            process.kill()
+            listener.join()
 
 
 @contextmanager

@@ -3,8 +3,6 @@
 import os
 import re
 import sys
-import threading
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Self
 
@@ -14,7 +12,7 @@ from rtsep.hosts.portaudio import SERVER_RATE, Device, list_devices
 from rtsep.hosts.pulse import Side, pactl
 
 MIC_CHANNELS = 2
-_MIC, _FEED = "rtsep", "rtsep_feed"
+_MIC, _FEED, _INPUT = "rtsep", "rtsep_feed", "rtsep_input"
 _OWN_DEVICES = {_MIC, _FEED, f"{_FEED}.monitor"}
 _LISTENER, _FEEDER = "rtsep live", "rtsep virtual microphone"  # the names of our streams
 # Each is a module and its arguments. Without `norewinds`, an idle sink runs two seconds ahead.
@@ -24,6 +22,8 @@ _MODULES = (
     f"module-remap-source source_name={_MIC} master={_FEED}.monitor "
     f"source_properties=device.description={_MIC}",
 )
+# When its default source changes, PulseAudio moves whatever records from it, but no filter.
+_ANCHOR = f"module-remap-source source_name={_INPUT} source_properties=device.description={_INPUT}"
 _LOOPBACK = re.compile(r"BlackHole|VB-Cable|CABLE (In|Out)put", re.IGNORECASE)
 
 
@@ -56,6 +56,10 @@ class VirtualMic:
 class _ServerMic(VirtualMic):
     """A null sink, whose sound the server offers as a source."""
 
+    def __init__(self, feed: Device, anchored: bool) -> None:
+        super().__init__(_MIC, feed)
+        self._anchored = anchored
+
     def __enter__(self) -> Self:
         if _is_fed():
             raise DeviceError("Another rtsep has the virtual microphone; stop that one first.")
@@ -73,11 +77,10 @@ class _ServerMic(VirtualMic):
         with ExitStack() as stack:
             for module in _MODULES:
                 stack.callback(_unload, pactl("load-module", *module.split()))
-            events = stack.enter_context(pulse.start_pactl("subscribe"))
-            guard = threading.Thread(target=self._guard, args=[events.stdout], daemon=True)
-            guard.start()
-            stack.callback(guard.join)
-            stack.callback(events.kill)
+            if self._anchored:
+                master, self._homes["source"] = f"master={self._homes['source']}", _INPUT
+                stack.callback(_unload, pactl("load-module", *_ANCHOR.split(), master))
+            stack.enter_context(pulse.subscribed(self._guard))
             self._cleanup = stack.pop_all()
         return self
 
@@ -90,16 +93,15 @@ class _ServerMic(VirtualMic):
     def avoiding(self) -> AbstractContextManager[None]:
         return pulse.connecting(_LISTENER, self._homes)
 
-    def _guard(self, events: Iterable[str]) -> None:
+    def _guard(self, event: str) -> None:
         """PulseAudio moves streams when its default changes or their device goes.
 
         Ours go back, or rtsep would listen to itself, or play the feed on the speakers.
         """
         try:
-            for event in events:
-                for side, kind in pulse.STREAMS_OF.items():
-                    if f" on {kind} " in event:
-                        self._move_strays_back(side)
+            for side, kind in pulse.STREAMS_OF.items():
+                if f" on {kind} " in event:
+                    self._move_strays_back(side)
         except DeviceError:
             self.failure = DeviceError(
                 "The sound server lost the input, the output or the virtual microphone; "
@@ -108,7 +110,7 @@ class _ServerMic(VirtualMic):
 
     def _move_strays_back(self, side: Side) -> None:
         move = f"move-{pulse.STREAMS_OF[side]}"
-        for number, device, application in pulse.streams(side):
+        for number, device, application, _ in pulse.streams(side):
             if application == _FEEDER and device != _FEED:
                 pactl(move, number, _FEED)
             elif application == _LISTENER and device in _OWN_DEVICES:
@@ -128,7 +130,7 @@ def _unload(module_number: str) -> None:
 
 def _remove() -> None:
     for number, *description in reversed(pulse.table("modules")):
-        if " ".join(description).strip() in _MODULES:
+        if " ".join(description).startswith((*_MODULES, _ANCHOR)):
             _unload(number)
 
 
@@ -158,10 +160,10 @@ def plan_virtual_mic(source: Device) -> VirtualMic:
     devices = list_devices()
     if sys.platform != "linux":
         return _find_loopback(source, devices)
-    pactl("info")
+    anchored = "PipeWire" not in pactl("info") and source.through_server
     for device in devices:
         if device.name == "pulse":
-            return _ServerMic(_MIC, device)
+            return _ServerMic(device, anchored)
     raise DeviceError(
         "The virtual microphone needs ALSA's pulse plugin; "
         "on Debian or Ubuntu: sudo apt install libasound2-plugins"
