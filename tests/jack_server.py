@@ -34,7 +34,7 @@ def wait_until(condition, seconds=120):
 
 
 @contextmanager
-def studio(audio, folder, real_time=False, outputs=2):
+def studio(audio, folder, real_time=False, outputs=2, rate=RATE):
     """Yields the environment for clients and the server's process.
 
     The device `mic` plays `audio` once, from when something connects to it. What reaches the
@@ -50,9 +50,9 @@ def studio(audio, folder, real_time=False, outputs=2):
     }
     quiet = {"env": os.environ | env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     mode = "-R -P 70" if real_time else "-r -S -t 2000"
-    np.save(folder / "mic.npy", np.pad(audio, (RATE // 2, 0)))  # a listener takes time to start
+    np.save(folder / "mic.npy", np.pad(audio, (rate // 2, 0)))  # a listener takes time to start
     with running(
-        *f"jackd -n {name} {mode} -d dummy -r {RATE} -p {BLOCK}".split(), **quiet
+        *f"jackd -n {name} {mode} -d dummy -r {rate} -p {BLOCK}".split(), **quiet
     ) as server:
         subprocess.run(["jack_wait", "-w", "-t", "20"], check=True, **quiet)
         with running(sys.executable, __file__, folder, str(outputs), **quiet):

@@ -74,9 +74,7 @@ def test_a_file_lines_up_with_its_clean_twin_and_is_named_once_cut(
 ):
     assert_twin(path := encoded(name, options), clean, padding)
     changed(path, lambda data: data[: len(data) * 3 // 4])
-    with pytest.raises(
-        rtsep.AudioError, match=f"{name}: .*(cut short|damaged)"
-    ):
+    with pytest.raises(rtsep.AudioError, match=f"{name}: .*(cut short|damaged)"):
         read_audio(path)
 
 

@@ -15,6 +15,7 @@ from jack_server import running, studio, wait_until
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
+from rtsep.hosts.decoding import read_audio
 
 
 @pytest.fixture
@@ -53,6 +54,19 @@ def test_recorded_stems_match_the_separator_and_the_solo_is_heard(
     assert np.allclose(stems, rtsep.Separator(trio, RATE).process(arrived[: 3 * RATE]), atol=1e-6)
     flute, played = stems[0, RATE : 2 * RATE], heard(tmp_path)
     assert np.allclose(played[lag(played[:, 0], flute) :][:RATE], flute[:, None], atol=1e-6)
+
+
+@pytest.mark.parametrize(("rate", "block"), [(16000, 32), (44100, 441), (44100, 4096)])
+def test_other_rates_and_buffers_give_the_separators_stems(cli, mixture, tmp_path, rate, block):
+    arguments = f"live -p drums -i mic -o spk --block {block} --record take --seconds 2"
+    with studio(mixture, tmp_path, rate=rate) as (env, _):
+        cli(*arguments.split(), env=env)
+    separator = rtsep.Separator(rtsep.load_preset("drums"), rate)
+    stems = read_stems(tmp_path / "take", separator)
+    start = lag(stems.sum(axis=0), mixture[:rate]) - separator.latency_samples
+    assert soundfile.info(tmp_path / "take/drums.wav").samplerate == rate
+    assert np.allclose(stems, separator.process(np.pad(mixture, (start, 0))[: 2 * rate]), atol=1e-6)
+    assert lag(heard(tmp_path)[:, 0], mixture[:rate]) > 0
 
 
 def test_stems_out_plays_each_stem_on_a_channel_of_its_own(cli, trio, trio_path, mixture, tmp_path):
@@ -179,3 +193,17 @@ def test_the_recording_is_whole_however_it_ends(jack, trio, trio_path, mixture, 
     assert len(recorded) >= played - 1024
     recorded = recorded[lag(recorded, mixture[:RATE]) :][: len(mixture)]
     assert np.allclose(recorded, mixture[: len(recorded)], atol=1e-6)
+
+
+def test_after_kill_9_the_recording_opens_and_lacks_under_a_second(jack, mixture, tmp_path):
+    arguments = command("live", "-p", "drums", "-i", "mic", "-o", "spk", "--record", tmp_path)
+    with running(*arguments, env=os.environ | jack[0]) as process:
+        wait_until(lambda: process.poll() is not None or len(heard(tmp_path)) > 2.5 * RATE)
+        played = len(heard(tmp_path))
+        process.kill()
+    paths = tmp_path / "drums.wav", tmp_path / "rest.wav"
+    for read in (read_audio, soundfile.read):
+        recorded = sum(read(path)[0].ravel()[: played - RATE] for path in paths)
+        assert len(recorded) == played - RATE
+        recorded = recorded[lag(recorded, mixture[: RATE // 2]) :]
+        assert np.allclose(recorded, mixture[: len(recorded)], atol=1e-6)

@@ -1,5 +1,6 @@
 """One WAV file per source, valid at every moment while it grows."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -19,6 +20,11 @@ def stem_paths(folder: Path, sources: Sequence[str]) -> list[Path]:
     return [folder / f"{name}.wav" for name in file_names(sources)]
 
 
+def native_name(path: Path) -> str | bytes:
+    """For soundfile, which refuses text that stands for a name that is not UTF-8."""
+    return str(path) if os.name == "nt" else os.fsencode(path)
+
+
 class StemFiles:
     """32-bit float, so that stems never clip and still sum to the input."""
 
@@ -28,7 +34,8 @@ class StemFiles:
             for path in paths:
                 with writing(path):
                     path.touch()  # the system's reason for a refusal is clearer than libsndfile's
-                file = soundfile.SoundFile(path, "w", sample_rate, channels, "FLOAT", format="RF64")
+                name = native_name(path)
+                file = soundfile.SoundFile(name, "w", sample_rate, channels, "FLOAT", format="RF64")
                 self._files.append(stack.enter_context(file))
                 for command in (_PLAIN_WAV_UNDER_4_GB, _UPDATE_HEADER_AFTER_EACH_WRITE):
                     soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, True)
