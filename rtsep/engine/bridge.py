@@ -15,6 +15,8 @@ _CORRECTION_PER_SECOND = 0.25  # of the error in the delay
 _MAX_CORRECTION = 0.003
 _SMOOTHING_SECONDS = 0.5  # the fill jumps by a block at every callback
 _FADE_IN_FRAMES = 128
+# After an overload a backlog may still arrive. What is left of it by then is skipped, once.
+_SETTLING_SECONDS, _BACKLOG_SECONDS = 2.0, 0.005
 
 
 class Bridge(Struct):
@@ -25,6 +27,7 @@ class Bridge(Struct):
     fill_error: float = 0.0
     phase: float = 0.0
     played: int = 0  # frames since the last interruption
+    settling: int = 0
     frames: Atomic = 0
     interruptions: Atomic = 0
     kernels: Matrix  # (phases + 1, taps)
@@ -56,7 +59,12 @@ def pull(bridge: Bridge, out: Floats) -> None:
     needed = len(out) * bridge.ratio * (1 + _MAX_CORRECTION) + taps + 1
     if bridge.played and not needed <= written - read <= 2.5 * bridge.target_fill:
         bridge.interruptions += 1
-        bridge.played = 0
+        bridge.played, bridge.settling = 0, True
+    if bridge.settling and bridge.played * bridge.ratio > _SETTLING_SECONDS * bridge.input_rate:
+        bridge.settling = False
+        if bridge.fill_error > _BACKLOG_SECONDS:
+            read += int(min(bridge.fill_error * bridge.input_rate, written - read - needed))
+            bridge.played, bridge.fill_error = 1, 0.0  # which fades in
     if not bridge.played:
         if written - read < max(bridge.target_fill, needed):
             return
