@@ -43,9 +43,7 @@ def _source_hash(path: str) -> str:
 
 def _version() -> str:
     """It changes with any file that has a part in a kernel."""
-    package = Path(__file__).parents[1]
-    rooms = ("dsp", "engine", "hosts", "learning")
-    sources = (path.read_bytes() for x in rooms for path in sorted((package / x).glob("*.py")))
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     compiled = b"".join(x for x in sources if b"@kernel" in x or b"@helper" in x or b"numba" in x)
     compiler = sys.version, numba.__version__, numba.config.BOUNDSCHECK
     return _hash(compiler, hashlib.sha256(compiled).digest())

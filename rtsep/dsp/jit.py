@@ -44,7 +44,7 @@ def helper(function: Function) -> Function:
 def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
     """Compile `function` now as a C function; the result's `address` is its pointer."""
     options = OPTIONS | {"_nrt": True}  # `carray` needs the runtime, though it never calls it
-    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
     compiled._cache = KernelCache(function)
     compiled.compile()
     return compiled

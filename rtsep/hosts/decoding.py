@@ -91,7 +91,7 @@ class AudioFile:
             first = next(packets)  # there is always one, which ends the stream
             if self._at_start:
                 trim_delay(first)
-                stated = stated_seconds(self.path, self._stream, first)
+                stated = stated_seconds(self.path, self._stream, first.pos)
             for block in self._converted(decode(chain([first], packets), self._stream)):
                 frames += len(block)
                 yield block

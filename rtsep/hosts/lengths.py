@@ -23,14 +23,17 @@ def missing_bytes(path: Path) -> int:
     return missing if missing > _MISCOUNTED_BYTES else 0
 
 
-def stated_seconds(path: Path, stream: av.AudioStream, first_packet: av.Packet) -> float:
-    """For the formats that count samples and not bytes. Otherwise zero."""
+def stated_seconds(path: Path, stream: av.AudioStream, position: int | None) -> float:
+    """For the formats that count samples and not bytes. Otherwise zero.
+
+    `position` is that of the first packet.
+    """
     if stream.container.format.name == "flac":
         return (stream.duration or 0) / stream.rate
-    if stream.container.format.name == "mp3" and first_packet.pos and path.is_file():
+    if stream.container.format.name == "mp3" and position and path.is_file():
         with path.open("rb") as file:  # without this header, FFmpeg's duration is a guess
-            start = file.seek(max(first_packet.pos - _MAX_MP3_FRAME_BYTES, 0))
-            if header := _XING.search(file.read(first_packet.pos - start)):
+            start = file.seek(max(position - _MAX_MP3_FRAME_BYTES, 0))
+            if header := _XING.search(file.read(position - start)):
                 packets = int.from_bytes(header[1]) - 3  # the encoder's delay and padding
                 return packets * stream.codec_context.frame_size / stream.rate
     return 0
