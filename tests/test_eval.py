@@ -191,8 +191,9 @@ def test_boxes_are_tukeys():
     plot = panel(Group("set", "images", rows), "gain", 9)
     ((box,),) = plot.boxes.values()
     assert [value for value, _ in plot.ticks] == [0, 5, 10, 15, 20]
-    assert np.multiply(box.marks, 20) == pytest.approx([0, 3, 5, 7, 8])
-    assert box.dots[-1][1] == 1
+    values, positions = np.transpose(plot.ticks)
+    assert np.interp(box.marks, positions, values) == pytest.approx([0, 3, 5, 7, 8])
+    assert box.dots[-1][1] == pytest.approx(positions[-1])
 
 
 def test_the_report_plays_the_best_a_typical_and_the_worst_where_the_sources_sound():
@@ -204,3 +205,12 @@ def test_the_report_plays_the_best_a_typical_and_the_worst_where_the_sources_sou
         gallery.offer(Lineup([source], [], audio, 8000, False, []), rows_of(gain))
     shown = [(rank, x.rows[0].case, x.start_seconds) for rank, x in gallery.of("set", "images")]
     assert shown == [(1, "case9", 20), (5, "case5", 20), (9, "case1", 20)]
+
+
+def test_a_map_merges_and_names_the_truths_of_numbered_stems(tmp_path):
+    images = TALKERS[:, :, None] * [[[1, 0.3]], [[0.4, 1]]]
+    early = np.arange(len(images[0]))[:, None] < 8000
+    write(tmp_path, 8000, x=images[0], y=images[1] * early, z=images[1] * ~early)
+    rows = result_rows(report(tmp_path, "--method", "ica", "--map", "backing=y+z"))
+    assert [(row["source"], row["truth"]) for row in rows] == [("backing", "y+z"), ("x", "x")]
+    assert min(row["scores"]["sdr"] for row in rows) > 20

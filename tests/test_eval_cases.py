@@ -128,7 +128,10 @@ def test_two_rates_or_one_name_twice_are_refused(tmp_path):
         ("vocals rest", "bass drums vocals", [], "vocals=vocals rest=bass+drums", "Scored rest"),
         ("speech noise", "noise wanted", [], "speech=wanted noise=noise", "Scored speech"),
         ("a b c", "a band", [], "a=a b+c=band", "Scored b + c against band"),
-        ("a b c", "a x y", [], "a=a", "--map b=x"),
+        ("a b c", "a x y", [], "a=a", "--map b=TRUTH"),
+        ("drums rest", "Drum keys", [], "drums=Drum rest=keys", "Scored rest"),
+        ("vocals band", "piano Voice", [], "vocals=Voice band=piano", "as the voice"),
+        ("speech noise", "fan man woman", [], "speech=man+woman noise=fan", "as the voice"),
         ("a b c", "a b", [], "a=a b=b", "Did not score c"),
         ("a b", "a b c", [], "a=a b=b", "Did not score c"),
         ("a b", "a b", ["a=b", "b=a"], "a=b b=a", None),
@@ -145,7 +148,9 @@ def test_stems_pair_as_one_would_expect(results, truths, maps, expected, note):
 
 
 def test_names_are_never_guessed():
-    with pytest.raises(AudioError, match="--map speech=vocals"):
-        pair_by_name(["speech", "noise"], ["vocals", "accompaniment"], [])
+    with pytest.raises(AudioError, match="--map speech=TRUTH"):
+        pair_by_name(["speech", "noise"], ["man", "woman"], [])
+    with pytest.raises(AudioError, match="share no name"):
+        pair_by_name(["vocals", "accompaniment"], ["violin", "dog"], [])
     with pytest.raises(ParameterError, match="RESULT=TRUTH"):
         parse_maps(["guitar"], [])

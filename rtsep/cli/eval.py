@@ -1,6 +1,7 @@
 """`rtsep eval`."""
 
 import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
@@ -22,9 +23,16 @@ from rtsep.cli.terminal import (
 from rtsep.errors import ParameterError
 
 if TYPE_CHECKING:
-    from rtsep.evaluation.results import Results
+    from rtsep.evaluation.results import Group, Results
 
 _EXTRA = ("fast_bss_eval", "jinja2", "pesq", "PIL", "pystoi")
+_DETAILS = {
+    "sources": "{} sources",
+    "filter": "{} filter",
+    "live": "live",
+    "latency_ms": "live at {:g} ms",
+    "seconds": "middle {:g} s",
+}
 
 
 @click.command("eval")
@@ -101,53 +109,56 @@ def eval_command(
             complain(f"Did not score {some_of(cases)}: {text}")
         if not results.rows:
             raise click.exceptions.Exit(1)
-        if as_json:
-            print_json(results.as_json())
-        else:
-            _print_summary(results, median)
         if csv:
             files[csv].write_bytes(results.as_csv())
         if html:
             files[html].write_bytes(
                 html_report(results, gallery, Path(os.path.abspath(folder)).name)
             )
+    if as_json:
+        print_json(results.as_json())
+    else:
+        _print_summary(results, median)
     if files:
         note(f"Wrote {' and '.join(map(str, files))}")
     raise click.exceptions.Exit(status or bool(results.skipped))
 
 
-def _describe(preset: str | None, method: str | None, live: bool, **options: object) -> str:
-    """Such as `Preset vocals (filter wiener)`, with no path of this machine."""
-    what = f"Preset {Path(preset).stem}" if preset else "Presets learned from teach/"
-    units = {"sources": "{} sources", "filter": "{} filter", "latency_ms": "live at {:g} ms"}
-    units["seconds"] = "middle {:g} s"
-    details = ["live"] * live + [units[x].format(options[x]) for x in units if options[x]]
-    return (f"Method {method}" if method else what) + f" ({', '.join(details)})" * bool(details)
+def _describe(preset: str | None, method: str | None, **options: object) -> str:
+    """Such as `Preset vocals (wiener filter)`, with no path of this machine."""
+    what = f"Method {method}" if method else "Taught presets"
+    if preset:
+        what = f"Preset {Path(preset).name.removesuffix('.rtsep')}"
+    details = [text.format(options[name]) for name, text in _DETAILS.items() if options[name]]
+    return f"{what} ({', '.join(details)})" if details else what
 
 
 def _print_summary(results: "Results", median: bool) -> None:
-    from rtsep.evaluation.measures import MEASURES, written
     from rtsep.evaluation.results import some_of
 
     say(results.approach)
     for group in results.groups:
-        say("")
+        click.echo()
         say(f"{group.set}: {'medians' if median else 'means'} of {group.title}")
-        lines, names = group.summary(), group.measures
-        columns = [
-            [MEASURES[name].label]
-            + [written((line.median if median else line.mean).get(name), name) for line in lines]
-            for name in names
-        ]
-        headers, *cells = zip(
-            *([x.rjust(max(map(len, c))) for x in c] for c in columns), strict=True
-        )
-        labels = [
-            ("(all)" if x.source is None else x.source) * (x.system == "mixture") for x in lines
-        ]
-        rows = [(a, b.system, *c) for a, b, c in zip(labels, lines, cells, strict=True)]
-        print_table(("Source", "System", *headers), rows)
+        headers, *rows = zip(*_columns(group, median), strict=True)
+        print_table(headers, rows)
     if results.notes:
-        say("")
+        click.echo()
     for text, cases in results.notes.items():
         say(f"{some_of(cases)}: {text}")
+
+
+def _columns(group: "Group", median: bool) -> Iterator[list[str]]:
+    from rtsep.evaluation.measures import MEASURES, written
+    from rtsep.evaluation.results import counted
+
+    lines, labels = group.summary(), ["Source"]
+    for line in lines[::3]:  # each source has a line for each system
+        fewer = line.source and line.count < len(group.cases)
+        labels += [line.source or "(all)", f"({counted(line.count, 'case')})" if fewer else "", ""]
+    yield labels
+    yield ["System", *(line.system for line in lines)]
+    for name in group.measures:
+        values = ((line.median if median else line.mean).get(name) for line in lines)
+        cells = [MEASURES[name].label, *(written(value, name) for value in values)]
+        yield [cell.rjust(max(map(len, cells))) for cell in cells]

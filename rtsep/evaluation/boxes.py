@@ -7,7 +7,7 @@ import numpy as np
 
 from rtsep.evaluation.results import Group, Row, grouped
 
-_MOST_DOTS = 60  # of a box: the cases farthest from its median
+MOST_DOTS = 150  # a box of more cases shows only its outliers
 
 
 class Box(NamedTuple):
@@ -28,35 +28,35 @@ def panel(group: Group, measure: str, most_sources: int) -> Panel:
     scored = grouped((row for row in group.rows if measure in row.scores), lambda row: row.source)
     sources = dict(list(scored.items())[:most_sources])
     rows = [row for own in sources.values() for row in own]
-    # A mixture has no artefacts, and its SAR would squeeze the others into a corner.
-    shown = [row.scores[measure] for row in rows if (measure, row.system) != ("sar", "mixture")]
-    ticks = _round_ticks(min(shown), max(shown))
+    # The sum of the stems has no artefacts, and its SAR would squeeze the others into a corner.
+    apart = "mixture" if (measure, group.variant) == ("sar", "images") else None
+    shown = [row.scores[measure] for row in rows if row.system != apart]
+    margin = max(0.04 * (max(shown) - min(shown)), 0.01)
+    left, right = min(shown) - margin, max(shown) + margin
 
     def place(value: float) -> float:
-        return (value - ticks[0]) / (ticks[-1] - ticks[0])
+        return (value - left) / (right - left)
 
     def box(system: str, own: list[Row]) -> Box:
         values = np.array([row.scores[measure] for row in own])
         low, median, high = np.percentile(values, [25, 50, 75])
-        near = values[abs(values - (low + high) / 2) <= 2 * (high - low) + 1e-9]
-        if not ticks[0] <= values.min() <= values.max() <= ticks[-1]:
+        if system == apart:
             return Box(system, median, [], [])
-        marks = [place(x) for x in (near.min(), low, median, high, near.max())]
-        farthest = sorted(np.argsort(-abs(values - median))[:_MOST_DOTS])
-        return Box(system, median, marks, [(own[i], place(values[i])) for i in farthest])
+        near = abs(values - (low + high) / 2) <= 2 * (high - low) + 1e-9
+        marks = [place(x) for x in (values[near].min(), low, median, high, values[near].max())]
+        dotted = np.flatnonzero(~near | (len(own) <= MOST_DOTS))[:MOST_DOTS]
+        return Box(system, median, marks, [(own[i], place(values[i])) for i in dotted])
 
     boxes = {
         source: [box(*each) for each in grouped(own, lambda row: row.system).items()]
         for source, own in sources.items()
     }
-    return Panel(measure, [(tick, place(tick)) for tick in ticks], boxes)
+    return Panel(measure, [(tick, place(tick)) for tick in _round_ticks(left, right)], boxes)
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
-    """At most seven, which span the range in steps of 1, 2 or 5 times a power of ten."""
-    least = max(high - low, 0.01) / 5
+    """Those within the range, at most seven, in steps of 1, 2 or 5 times a power of ten."""
+    least = (high - low) / 7
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(factor * decade for factor in (1, 2, 5, 10) if factor * decade >= least)
-    first = math.floor(low / step)
-    ticks = [i * step for i in range(first, max(math.ceil(high / step), first + 1) + 1)]
-    return [min(low, ticks[0]), *ticks[1:-1], max(high, ticks[-1])]  # whatever the rounding
+    return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]

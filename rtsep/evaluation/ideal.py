@@ -1,6 +1,6 @@
 """The ideal soft mask: what a Wiener filter reaches when it is told the true powers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -15,8 +15,10 @@ def ideal_stems(truths: Sequence[Floats], mixture: Floats, sample_rate: int, dry
     """(sources, frames, channels), with a mask for each channel."""
     transform = Transform.of(sample_rate, _WINDOW_MS)
     spectra = transform.forward(mixture)
-    sources = np.stack([transform.forward(truth) for truth in truths])
-    masks = shares(np.abs(_as_recorded(sources, spectra) if dry else sources) ** 2)
+    sources: Iterable[Spectra] = map(transform.forward, truths)
+    if dry:
+        sources = _as_recorded(np.stack(list(sources)), spectra)
+    masks = shares(np.stack([np.abs(source) ** 2 for source in sources]))
     return np.stack([transform.inverse(spectra * mask, len(mixture)) for mask in masks])
 
 

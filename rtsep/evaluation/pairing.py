@@ -1,5 +1,7 @@
 """Which of a result's stems is scored against which of the true ones."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,6 +13,9 @@ from rtsep.dsp.scores import si_sdr_db
 from rtsep.errors import AudioError, ParameterError
 from rtsep.evaluation.bss import explained
 from rtsep.evaluation.measures import spans
+
+_SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*")
+_SONG = re.compile(r"(vocals?|voices?|vox|singer|singing)[\W_\d]*")
 
 
 class Pair(NamedTuple):
@@ -54,15 +59,21 @@ def pair_by_name(
     Both sides add up to the mixture, so a stem left over alone equals the other side's leftovers.
     """
     pairs, notes = _that_apply(maps, results, truths), []
-    for result in _unpaired(pairs, results, truths).results:
-        same = [x for x in _unpaired(pairs, results, truths).truths if _alike(x, result)]
-        pairs += [Pair((result,), (result if result in same else same[0],))] if same else []
+    for spelling in str, _plain:
+        for result in _unpaired(pairs, results, truths).results:
+            free = _unpaired(pairs, results, truths).truths
+            if same := tuple(x for x in free if spelling(x) == spelling(result)):
+                pairs.append(Pair((result,), same))
+    voices = Pair(*(tuple(filter(_is_voice, side)) for side in _unpaired(pairs, results, truths)))
+    if len(voices.results) == 1 and 0 < len(voices.truths) < len(truths):
+        pairs.append(voices)
+        notes.append(f"Scored {voices.name} against {' + '.join(voices.truths)}, as the voice.")
     left = _unpaired(pairs, results, truths)
     said = [" + ".join(names) for names in left]
     if not pairs:
         raise AudioError(
             f"The result ({', '.join(results)}) and the truth ({', '.join(truths)}) share no name; "
-            f"pair them, as in --map {results[0]}={truths[0]}."
+            f"pair them with --map {results[0]}=TRUTH."
         )
     if min(map(len, left)) == 1:
         pairs.append(left)
@@ -70,7 +81,7 @@ def pair_by_name(
     elif all(left):
         notes.append(
             f"Did not score {said[0]} against {said[1]}; "
-            f"pair them, as in --map {left.results[0]}={left.truths[0]}."
+            f"pair them with --map {left.results[0]}=TRUTH."
         )
     elif any(left):
         notes.append(f"Did not score {said[0] or said[1]}: the other side has no such stem.")
@@ -99,8 +110,17 @@ def best_order(
     return dict(zip(*linear_sum_assignment(scores, maximize=True), strict=True))
 
 
-def _alike(a: str, b: str) -> bool:
-    return a.casefold() == b.casefold()
+def is_speech(name: str) -> bool:
+    return bool(_SPEECH.fullmatch(_plain(name)))
+
+
+def _is_voice(name: str) -> bool:
+    return is_speech(name) or bool(_SONG.fullmatch(_plain(name)))
+
+
+def _plain(name: str) -> str:
+    """Whatever its case, its number, or the way in which its accents are stored."""
+    return unicodedata.normalize("NFC", name).casefold().removesuffix("s")
 
 
 def _that_apply(maps: Sequence[Pair], results: Sequence[str], truths: Sequence[str]) -> list[Pair]:

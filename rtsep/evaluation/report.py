@@ -11,7 +11,7 @@ from rtsep.evaluation.measures import CEILING_DB, MEASURES, written
 from rtsep.evaluation.results import Results, counted, grouped, some_of
 
 # The page stays small however much was scored. JSON and CSV hold everything.
-_MOST = {"sets": 24, "sources": 16, "rows": 300, "notes": 50}
+_MOST = {"sets": 24, "sources": 16, "rows": 300, "notes": 50, "dots": boxes.MOST_DOTS}
 
 
 def html_report(results: Results, gallery: excerpts.Gallery, folder_name: str) -> bytes:

@@ -1,6 +1,5 @@
 """Scoring a result beside the untouched mixture and the ideal soft mask."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -16,9 +15,9 @@ from rtsep.evaluation.measures import (
     spans,
     speech_scores,
 )
+from rtsep.evaluation.pairing import is_speech
 
 SYSTEMS = ("mixture", "result", "ideal")
-_SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*", re.IGNORECASE)
 
 
 def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], list[str]]:
@@ -46,7 +45,7 @@ def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], 
                     row[i]["gain"] = row[i]["si_sdr"] - row[0]["si_sdr"]
                 if len(sdr):
                     row[i]["sdr_1s"] = float(np.median(sdr))
-                if _is_speech(source, speech):
+                if _is_spoken(source, speech):
                     row[i] |= speech_scores(source.truth.mean(axis=1), estimate.mean(axis=1), rate)
 
     notes = []
@@ -57,11 +56,11 @@ def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], 
         heard = "stoi" in shared and {"pesq", "pesq_nb"} & {*shared}
         if not source.result.any():
             notes.append(f"The result for {source.name} is silent, so some measures have no value.")
-        elif _is_speech(source, speech) and not lineup.dry and not heard:
+        elif _is_spoken(source, speech) and not lineup.dry and not heard:
             notes.append(f"{source.name} holds too little speech for PESQ or STOI.")
     return table, notes
 
 
-def _is_speech(source: Source, named: Collection[str]) -> bool:
+def _is_spoken(source: Source, named: Collection[str]) -> bool:
     truths = source.pair.truths
-    return source.name in named or all(x in named or _SPEECH.fullmatch(x) for x in truths)
+    return source.name in named or all(x in named or is_speech(x) for x in truths)
