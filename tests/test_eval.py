@@ -115,11 +115,13 @@ def test_numbered_stems_are_matched_and_the_variants_stay_apart(tmp_path):
 def test_the_files_are_self_contained_and_names_stay_text(case, trio, trio_path, tmp_path):
     name = "=1+1 <script>é{{ 2 }}"
     folder = case.rename(case.with_name(name)).parent
+    write(folder / "two", RATE, **dict(zip(trio.sources, TALKERS[[0, 1, 1]], strict=True)))
+    (write(folder / "broken", a=TALKERS[0]) / "b.wav").write_text("not audio")
     html, table = tmp_path / "out/report.html", tmp_path / "scores.csv"
     scores = report(folder, "-p", trio_path, "--live", "--html", html, "--csv", table)
 
     rows = list(csv.DictReader(table.read_text(encoding="utf-8-sig").splitlines()))
-    assert {row["case"] for row in rows} == {f"'{name}"}
+    assert {row["case"] for row in rows} == {f"'{name}", "two"}
     expected = [row["scores"]["sdr"] for row in scores["rows"]]
     assert [float(row["sdr"]) for row in rows] == pytest.approx(expected, abs=1e-4)
 
@@ -130,7 +132,9 @@ def test_the_files_are_self_contained_and_names_stay_text(case, trio, trio_path,
     links = [x[key] for _, x in page.tags for key in ("src", "href") if key in x]
     assert all(link.startswith(("data:", "#")) for link in links)
     sounds = [soundfile.read(file)[0] for file in page.embedded("audio")]
-    assert len(sounds) == len([Image.open(file) for file in page.embedded("img")]) == 10
+    assert len(sounds) == len([Image.open(file) for file in page.embedded("img")]) == 20
+    assert "Cannot read b.wav" in page.text
+    assert [tag for tag, _ in page.tags].count("svg") == 7
     truth = soundfile.read(folder / name / f"{trio.sources[0]}.wav")[0]
     assert np.corrcoef(sounds[1], truth)[0, 1] > 0.95
 

@@ -1,5 +1,6 @@
 """Scoring a preset or a method on every case in a folder."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,7 +65,10 @@ def evaluate(
             results.skipped["The run was interrupted."] += map(str, locations[done:])
             raise
         except RtsepError as error:
-            results.skipped[str(error)].append(str(location))
+            message = str(error)
+            for folder in {location.folder, *(path.parent for path in location.files)}:
+                message = message.replace(f"{folder}{os.sep}", "")  # reports are passed on
+            results.skipped[message].append(str(location))
 
 
 def _score_case(

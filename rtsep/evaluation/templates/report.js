@@ -2,11 +2,12 @@
 let current = null;
 
 function takeOver(audio) {
-  if (!current || current === audio) return void (current = audio);
-  const sameCase = current.closest(".example") === audio.closest(".example");
-  if (sameCase && !current.paused) audio.currentTime = current.currentTime;
-  current.pause();
-  current.parentElement.classList.remove("playing");
+  if (current && current !== audio) {
+    const sameCase = current.closest(".example") === audio.closest(".example");
+    if (sameCase && !current.paused) audio.currentTime = current.currentTime;
+    current.pause();
+    current.parentElement.classList.remove("playing");
+  }
   current = audio;
 }
 
