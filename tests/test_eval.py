@@ -218,3 +218,12 @@ def test_a_map_merges_and_names_the_truths_of_numbered_stems(tmp_path):
     rows = result_rows(report(tmp_path, "--method", "ica", "--map", "backing=y+z"))
     assert [(row["source"], row["truth"]) for row in rows] == [("backing", "y+z"), ("x", "x")]
     assert min(row["scores"]["sdr"] for row in rows) > 20
+
+
+def test_sources_keep_distinct_names_however_they_are_mapped(case, trio, trio_path):
+    a, b, c = trio.sources
+    rows = result_rows(report(case, "-p", trio_path, "--live", "--map", f"{a}+{b}={c}"))
+    assert {row["result"]: row["source"] for row in rows} == {
+        f"{a}+{b}": c,
+        c: "+".join(sorted([a, b])),
+    }

@@ -49,10 +49,10 @@ def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
         pairs = group_truths(list(case.stems), maps)
     else:
         pairs, notes = pair_by_name(approach.names(), list(case.stems), maps)
-    floor = energy(case.mixture) * 10 ** (_SILENT_DB / 10)
+    floor = 0 if case.dry else energy(case.mixture) * 10 ** (_SILENT_DB / 10)
     truths = {pair: _sum(case.stems, pair.truths) for pair in pairs}
     for pair in pairs:
-        if energy(truths[pair]) <= (0 if case.dry else floor):
+        if energy(truths[pair]) <= floor:
             notes.append(f"Did not score {pair.name}: its truth is silent.")
             del truths[pair]
     if method and numbered and method.sources and not approach.sources:
@@ -73,10 +73,12 @@ def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
         Source(pair.name, Pair(names, pair.truths), truths[pair], _sum(results, names))
         for pair, names in chosen.items()
     ]
+    if len({source.name for source in sources}) < len(sources):  # maps can swap names about
+        sources = [x._replace(name="+".join(x.pair.truths)) for x in sources]
     spare = [name for name in case.stems if not any(name in pair.truths for pair in chosen)]
     groups = [spare] if len(sources) + len(spare) > references else [[name] for name in spare]
     others = [_sum(case.stems, names)[:, kept] for names in groups]
-    others = [audio for audio in others if energy(audio) > (0 if case.dry else floor)]
+    others = [audio for audio in others if energy(audio) > floor]
     return Lineup(sources, others, case.mixture[:, kept], case.sample_rate, case.dry, notes)
 
 
