@@ -6,14 +6,19 @@ from pathlib import Path
 from PyQt5.QtCore import QObject, pyqtSignal
 
 from rtsep.engine.mixer import Faders
+from rtsep.engine.spatial import check_channels
 from rtsep.errors import ParameterError, RtsepError
 from rtsep.gui.settings import Mix, Settings
 from rtsep.gui.tasks import demo_preset_path
 from rtsep.hosts.desk import Desk
 from rtsep.preset.archive import read_preset
-from rtsep.preset.library import named_presets
+from rtsep.preset.library import method_preset, named_presets
 
 DEMO_PRESET = "demo trio"
+METHODS = {
+    f"{sources} by position ({method})": (method, sources)
+    for method, sources in (("auxiva", 2), ("duet", 2), ("duet", 3), ("duet", 4))
+}
 _DEFAULT_PRESETS = "speech", "drums"
 
 
@@ -27,7 +32,7 @@ def default_preset() -> str:
 
 
 class Console(QObject):
-    """`name` is one in the catalogue, or a path."""
+    """`name` is one in the catalogue, one of `METHODS` or a path."""
 
     preset_changed = pyqtSignal()
     mix_changed = pyqtSignal()
@@ -43,7 +48,7 @@ class Console(QObject):
 
     @property
     def title(self) -> str:
-        return self.name if self.name in catalogue() else self.path.stem
+        return self.path.stem if self.path and self.name not in catalogue() else self.name
 
     @property
     def faders(self) -> Faders:
@@ -55,8 +60,10 @@ class Console(QObject):
         return Faders({}) if self.bypassed else self.faders
 
     def _adopt(self, name: str) -> None:
-        path = catalogue().get(name, Path(name))
-        preset = read_preset(path)
+        path = None if name in METHODS else catalogue().get(name, Path(name))
+        preset = read_preset(path) if path else method_preset(*METHODS[name])
+        if self._desk:
+            check_channels(preset, self._desk.channels)
         mix = self._settings.mixes.get(name, Mix(Faders.of(preset)))
         try:
             mix.faders.gains(preset.sources)

@@ -5,7 +5,7 @@ from pathlib import Path
 from PyQt5.QtCore import QSize
 from PyQt5.QtWidgets import QFrame, QLayout, QWidget
 
-from rtsep.gui.console import catalogue
+from rtsep.gui.console import METHODS, catalogue
 from rtsep.gui.menu import Menu
 from rtsep.gui.session import DEMO, Session
 from rtsep.gui.settings import Input
@@ -87,7 +87,7 @@ class Header(QFrame):
         self._refresh_channels()
 
         current = session.console.name
-        presets = {name: name for name in catalogue()}
+        presets = {name: name for name in (*catalogue(), *METHODS)}
         presets.setdefault(current, session.console.title)
         self.preset.offer({**presets, _BROWSE: "Load a preset…"}, current)
 

@@ -22,6 +22,7 @@ class Banner(QFrame):
         layout = row(self.message, self.progress, self.reconnect, self._dismiss)
         layout.setStretch(0, 1)
         fill(self, layout, 12, 3)
+        self._hindrances: set[str] = set()
         self.hide()
 
     def _say(self, message: str, *, calm: bool, reconnect: bool = False) -> None:
@@ -36,7 +37,16 @@ class Banner(QFrame):
         message = str(error) if isinstance(error, RtsepError) else f"rtsep has a bug: {error!r}"
         self._say(message, calm=False, reconnect=isinstance(error, DeviceError))
 
+    def show_hindrance(self, hindrance: str) -> None:
+        """Each is said once for an input, and goes when its cause does."""
+        if hindrance and hindrance not in self._hindrances:
+            self._hindrances.add(hindrance)
+            self._say(hindrance, calm=False)
+        elif not hindrance and self.message.text() in self._hindrances:
+            self.hide()
+
     def clear_error(self) -> None:
+        self._hindrances.clear()
         if not self.property("calm"):
             self.hide()
 

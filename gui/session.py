@@ -205,7 +205,10 @@ class Session(QObject):
         def adopt(host: Host | None) -> None:
             if host and request == self._requests:
                 self.host = host
-                self.console.attach(host.desk)
+                try:
+                    self.console.attach(host.desk)
+                except RtsepError as error:  # a method was chosen while a mono input opened
+                    self._fail(error)
                 self.changed.emit()
 
         def refuse(error: Exception) -> None:

@@ -96,6 +96,10 @@ class Stage(QWidget):
         if self._shows_bases:
             self.bases.exhibit.show(pictures)
 
+    def show_positions(self, desk: Desk) -> None:
+        if desk.playing.preset is self._console.preset and not self.frozen:
+            self.master.field.show_positions(desk.source_positions())
+
     def _colouring_for(self, preset: Preset, sample_rate: int) -> Colouring:
         if not self._colouring or self._colouring[:2] != (preset, sample_rate):
             hop_ms = plan_framing(preset.settings, sample_rate).hop_ms

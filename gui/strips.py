@@ -7,6 +7,7 @@ from PyQt5.QtWidgets import QFrame, QGridLayout, QWidget
 from rtsep import limits
 from rtsep.gui.console import Console
 from rtsep.gui.enums import RIGHT, Constraint, Policy, Qt, RenderHint
+from rtsep.gui.field import Field
 from rtsep.gui.meter import READOUT_WIDTH, Meter
 from rtsep.gui.theme import SOURCE_COLOURS, colour, font
 from rtsep.gui.widgets import (
@@ -23,6 +24,7 @@ from rtsep.gui.widgets import (
     plain_tip,
     row,
 )
+from rtsep.preset.library import METHOD_LATENCY_MS
 from rtsep.preset.model import Preset
 
 WIDTH = 300
@@ -173,7 +175,7 @@ class About(QWidget):
 
 
 class Master(QFrame):
-    """The input and output meters, the bypass and the latency."""
+    """The stereo field, the input and output meters, the bypass and the latency."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
@@ -188,7 +190,7 @@ class Master(QFrame):
         )
         self.latency = Choice("Latency", console.set_latency)
         self.latency.setFixedWidth(84)
-        self._about = About()
+        self._about, self.field = About(), Field()
         self.meters[1].show_scale(True)
         lines = QGridLayout()
         for line, (text, meter) in enumerate(zip(("IN", "OUT"), self.meters, strict=True)):
@@ -197,7 +199,7 @@ class Master(QFrame):
             lines.addWidget(caption, line, 0, Qt.AlignTop)
             lines.addWidget(meter, line, 1)
         controls = row(self.bypass, STRETCH, Label("LATENCY", "caption"), self.latency)
-        layout = column(self._about, lines, controls, spacing=4)
+        layout = column(self._about, self.field, lines, controls, spacing=4)
         layout.setStretch(0, 1)
         fill(self, layout, 12, 8)
         self.setFixedWidth(WIDTH)
@@ -205,9 +207,10 @@ class Master(QFrame):
     def show_preset(self) -> None:
         preset = self._console.preset
         latency_ms = preset.settings.latency_ms
-        choices = sorted({latency_ms, *_LATENCIES_MS})
+        choices = sorted({latency_ms, *_LATENCIES_MS, *[METHOD_LATENCY_MS] * bool(preset.method)})
         self.latency.offer({each: f"{each:g} ms" for each in choices}, latency_ms)
         self.latency.setEnabled(not preset.network)
         fixed, free = "This preset's tracker has one latency", "More latency separates better"
         self.latency.setToolTip(plain_tip(fixed if preset.network else free))
         self._about.show_preset(self._console.title, preset)
+        self.field.show_positions({})

@@ -17,12 +17,14 @@ from rtsep.learning.learn import Progress
 from rtsep.preset.model import Preset
 
 _DEMO_RATE, _DEMO_SECONDS = 48000, 16
+_DEMO_ANGLES = np.radians([20, 70, 45])  # the flute on the left, the drums in the middle
 
 
 @cache
 def demo_clip() -> Clip:
     stems = synthesise(_DEMO_SECONDS, _DEMO_RATE, seed=2)
-    return Clip(np.sum(list(stems.values()), axis=0)[:, None], _DEMO_RATE)
+    pans = np.array([np.cos(_DEMO_ANGLES), np.sin(_DEMO_ANGLES)], np.float32)
+    return Clip(np.column_stack(list(stems.values())) @ pans.T, _DEMO_RATE)
 
 
 @cache

@@ -41,6 +41,7 @@ class Window(QFrame):
         for edited in (session.changed, session.console.mix_changed, self.teach.edited):
             edited.connect(lambda: self._saving.start(_SAVE_MS))
         session.changed.connect(self._follow_session)
+        session.console.preset_changed.connect(self._follow_preset)
         session.failed.connect(self.banner.show_error)
         session.began_anew.connect(self.banner.clear_error)
         session.compiler.progressed.connect(self.banner.show_compiling)
@@ -54,6 +55,7 @@ class Window(QFrame):
         self.restoreGeometry(settings.geometry)
         self.setFocusPolicy(Qt.ClickFocus)  # a click elsewhere ends typing
         self.setFocus()
+        self._follow_preset()
         self._follow_session()
         session.prepare()
 
@@ -89,6 +91,7 @@ class Window(QFrame):
         self._show_bases(False)
 
     def _show_bases(self, shown: bool) -> None:
+        shown &= self.bases.isEnabled()
         self.masks.setChecked(not shown)
         self.bases.setChecked(shown)
         self.stage.show_bases(shown)
@@ -99,6 +102,14 @@ class Window(QFrame):
     def _reconnect(self) -> None:
         self.session.reconnect()
         self.session.set_running(True)
+
+    def _follow_preset(self) -> None:
+        """A method has learned nothing: there are no bases to show or to add to."""
+        learned = not self.session.console.preset.method
+        self.bases.setEnabled(learned)
+        self._show_bases(self.bases.isChecked())
+        self.teach.extend.setChecked(self.teach.extend.isChecked() and learned)
+        self.teach.extend.setVisible(learned)
 
     def _follow_session(self) -> None:
         session, spectrogram = self.session, self.stage.spectrogram
@@ -123,6 +134,8 @@ class Window(QFrame):
         self.teach.tick()
         if host := self.session.host:
             self.status.show_status(host.status(), host.desk.sample_rate)
+            self.stage.show_positions(host.desk)
+        self.banner.show_hindrance(host.desk.hindrance() if host else "")
 
     def _save(self) -> None:
         self.session.settings.geometry = self.saveGeometry().data()

@@ -11,9 +11,9 @@ from rtsep.cli.options import (
     json_option,
     latency_option,
     mute_option,
-    preset_option,
     solo_option,
 )
+from rtsep.cli.streaming import chosen_preset, preset_or_method_options
 from rtsep.cli.terminal import announce_compiling, note, print_json, say
 
 
@@ -25,7 +25,7 @@ def _channels(_context: object, _option: object, text: str | None) -> tuple[int,
 
 
 @click.command()
-@preset_option
+@preset_or_method_options
 @click.option(
     "-i",
     "--input",
@@ -67,7 +67,9 @@ def _channels(_context: object, _option: object, text: str | None) -> tuple[int,
 @force_option
 @json_option
 def live(
-    preset: str,
+    preset: str | None,
+    method: str | None,
+    sources: int | None,
     source: str | None,
     sink: str | None,
     virtual_mic: bool,
@@ -92,6 +94,7 @@ def live(
         raise click.UsageError("--stems-out needs an output; give one with -o.")
     if stems_out and (solo or mute or gain) and not virtual_mic:
         raise click.UsageError("--stems-out bypasses the mixer; leave out the faders.")
+    loaded = chosen_preset(preset, method, sources).with_latency(latency_ms)
 
     from dataclasses import asdict
 
@@ -100,9 +103,7 @@ def live(
     from rtsep.hosts.live import Live, Route
     from rtsep.hosts.portaudio import find_device, hushed
     from rtsep.hosts.recorder import Recorder
-    from rtsep.preset.library import load_preset
 
-    loaded = load_preset(preset).with_latency(latency_ms)
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
     sink_device = None if sink is None else find_device(sink, "output")
     source_device = find_device(source, "input")

@@ -10,8 +10,10 @@ from rich.bar import Bar
 from rich.console import Group
 from rich.table import Column, Table
 
+from rtsep.cli.streaming import warn_once
 from rtsep.cli.terminal import console, plain
 from rtsep.engine.meters import Level
+from rtsep.engine.positions import Position
 from rtsep.hosts.live import Live, Status
 
 _REFRESH_SECONDS = 1 / 15
@@ -41,23 +43,30 @@ def summary(status: Status) -> str:
     )
 
 
+def _side(position: Position | None) -> str:
+    if not position:
+        return ""
+    percent = round(100 * position.pan)
+    return f"{'L' if percent < 0 else 'R' if percent else 'C'} {abs(percent):3}"
+
+
 def _view(session: Live, status: Status) -> Group:
     name = Column(no_wrap=True, overflow="ellipsis", max_width=24)
     table = Table.grid(name, Column(ratio=1), Column(no_wrap=True), padding=(0, 1), expand=True)
 
-    def add(name: str, level: Level, colour: str) -> None:
+    def add(name: str, level: Level, colour: str, side: str = "") -> None:
         bar = Bar(_RANGE_DB, 0, _RANGE_DB + level.rms_dbfs, color=colour)
         clip = "CLIP" if level.peak_dbfs > -0.5 and level.clips else "    "
-        table.add_row(
-            plain(name), bar, f"{level.rms_dbfs:6.1f} dBFS, peak {level.peak_dbfs:6.1f} {clip}"
-        )
+        figures = f"{level.rms_dbfs:6.1f} dBFS, peak {level.peak_dbfs:6.1f} {clip}"
+        table.add_row(plain(name), bar, f"{figures} {side}")
 
     input_level, output_level = session.desk.input_and_output_levels()
+    positions = session.desk.source_positions()
     add("(input)", input_level, "grey50")
     for (source, level), colour in zip(
         session.desk.source_levels().items(), _COLOURS, strict=False
     ):
-        add(source, level, colour)
+        add(source, level, colour, _side(positions[source]))
     add("(mix)", output_level, "grey50")
     return Group(table, summary(status))
 
@@ -84,6 +93,7 @@ def watch(session: Live, seconds: float | None, stop: list[int]) -> Status:
     with rich.live.Live(console=terminal, auto_refresh=False, transient=True) as screen:
         while True:
             status = session.status()
+            warn_once(session.desk.hindrance())
             if stop or session.failure or (seconds and status.seconds >= seconds):
                 return status
             if terminal.is_terminal:

@@ -4,13 +4,14 @@ import sys
 
 import click
 
-from rtsep.cli.options import gain_option, latency_option, mute_option, preset_option, solo_option
+from rtsep.cli.options import gain_option, latency_option, mute_option, solo_option
+from rtsep.cli.streaming import chosen_preset, preset_or_method_options, warn_once
 from rtsep.cli.terminal import announce_compiling
 from rtsep.errors import OutputError
 
 
 @click.command()
-@preset_option
+@preset_or_method_options
 @click.option("--rate", required=True, type=int, metavar="HZ", help="Sample rate.")
 @click.option("--channels", required=True, type=int, metavar="N", help="They are interleaved.")
 @click.option(
@@ -27,7 +28,9 @@ from rtsep.errors import OutputError
 @mute_option
 @gain_option
 def pipe(
-    preset: str,
+    preset: str | None,
+    method: str | None,
+    sources: int | None,
     rate: int,
     channels: int,
     format_name: str,
@@ -47,9 +50,8 @@ def pipe(
     from rtsep.engine.separator import Separator
     from rtsep.hosts.pcm import SampleFormat
     from rtsep.hosts.pipe import mixed_blocks
-    from rtsep.preset.library import load_preset
 
-    loaded, sample_format = load_preset(preset), SampleFormat.named(format_name)
+    loaded, sample_format = chosen_preset(preset, method, sources), SampleFormat.named(format_name)
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
     announce_compiling()
     separator = Separator(loaded, rate, channels, latency_ms=latency_ms)
@@ -59,6 +61,8 @@ def pipe(
             for block in mixed_blocks(source, separator, faders, sample_format):
                 sink.write(block)
                 sink.flush()
+                if method:
+                    warn_once(separator.hindrance)
     except BrokenPipeError:
         pass  # the reader has all that it wants
     except OSError as error:

@@ -23,15 +23,16 @@ from rtsep.dsp.bearings import (
 from rtsep.dsp.functions import multiply
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor, Vector
-from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store
+from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store, total
 from rtsep.dsp.windows import Framing
 
-_MEMORY_MS = 2000
+_MEMORY_MS = 1500
 _RADIUS = 0.995  # no place lies further out, so that every covariance has an inverse
 # A bin borrows from a source's other bins, as if they were one in this bandwidth. It borrows
 # more as they agree, which they do in a panned mix and do not in a room.
-_POOLING_HZ = 50_000
+_POOLING_HZ = 100_000
 _LEAST_MASK = 0.02
+_LARGEST_STEP = 0.2
 
 
 class Covariances(Struct):
@@ -56,6 +57,13 @@ def plan_covariances(framing: Framing, sources: int, bins: int) -> Covariances:
     )
 
 
+@helper
+def _haste(claimed: float, trusted: float, usual: float) -> float:
+    """Above one when a source's clear bins are not where they used to be: it has moved."""
+    doubt = (claimed + 0.2 * usual) / (1.3 * trusted + 0.2 * usual)
+    return max(doubt, 1.0) ** 4
+
+
 @kernel
 def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, learn: bool) -> None:
     """Learn each source's place from `masks`, and sharpen them by how well each bin fits it."""
@@ -64,6 +72,7 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
         weight = float(pooled[3]) + TINY
         x, y, z = pooled[0] / weight, pooled[1] / weight, pooled[2] / weight
         borrowed = weight * covariances.pooling / (1.001 - x * x - y * y - z * z) + TINY
+        claimed = trusted = splat(0)
         for at in range(0, len(mask), LANES):
             place = moved(load_point(moments, at), (splat(x), splat(y), splat(z)), splat(borrowed))
             place = scaled(place, _RADIUS / (load(moments[3], at) + borrowed))
@@ -74,12 +83,15 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
             clarity = maximum(load(mask, at), _LEAST_MASK)
             for _ in range(3):
                 clarity *= clarity
-            trust = clarity * spread * nearness * load(bearings.salience, at)
+            claim = clarity * load(bearings.salience, at)
+            trust = claim * spread * nearness
+            claimed, trusted = claimed + claim, trusted + trust
             store(covariances.weights, at, trust)
             # The square root of the angular Gaussian's density: the full one overrules the masks.
             store(mask, at, load(mask, at) * sqrt(spread) * nearness)
         if learn:
-            accumulate(bearings, covariances.weights, covariances.step, moments, pooled)
+            step = covariances.step * _haste(total(claimed), total(trusted), weight)
+            accumulate(bearings, covariances.weights, min(step, _LARGEST_STEP), moments, pooled)
     normalise(masks)
 
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from rtsep.dsp.jit import Floats
 from rtsep.engine.pipeline import plan_engine, plan_framing, process
+from rtsep.engine.positions import Position, read_hindrance, read_positions
 from rtsep.errors import ParameterError
 from rtsep.preset.model import Preset
 
@@ -45,6 +46,16 @@ class Separator:
         stems = np.empty((len(self.sources), *frames.shape), np.float32)
         process(self.engine, frames, stems)
         return stems if samples.ndim == 2 else stems[:, :, 0]
+
+    @property
+    def positions(self) -> dict[str, Position | None]:
+        """Where each source sits between two channels, as far as that is known."""
+        return dict(zip(self.sources, read_positions(self.engine, self.sample_rate), strict=True))
+
+    @property
+    def hindrance(self) -> str:
+        """Why a live method cannot separate this input, such as identical channels; or nothing."""
+        return read_hindrance(self.engine, self.preset.method)
 
     def reset(self) -> None:
         """Forget all audio so far."""

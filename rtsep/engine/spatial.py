@@ -37,14 +37,18 @@ class Spatial(Struct):
     covariances: Covariances
 
 
-def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
-    method, sources = preset.method, len(preset.sources)
-    if method and channels != 2:
+def check_channels(preset: Preset, channels: int) -> None:
+    if preset.method and channels != 2:
         have = "is mono" if channels == 1 else f"has {channels}"
         raise ParameterError(
-            f"Live {method} separates by position and needs two channels, but the input {have}; "
-            "give it two microphones, or use a preset."
+            f"Live {preset.method} separates by position and needs two channels, but the input "
+            f"{have}; give it two microphones, or use a preset."
         )
+
+
+def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
+    check_channels(preset, channels)
+    method, sources = preset.method, len(preset.sources)
     bins, filters = padded(framing.size // 2 + 1), preset.settings.spatial and channels == 2
     return Spatial(
         has_method=bool(method),

@@ -9,6 +9,7 @@ from rtsep.engine.meters import Level, read_levels
 from rtsep.engine.mixer import Faders
 from rtsep.engine.pictures import Pictures, develop
 from rtsep.engine.pipeline import plan_framing
+from rtsep.engine.positions import Position, read_hindrance, read_positions
 from rtsep.engine.rig import Deck, offer, plan_deck, plan_rig
 from rtsep.engine.ring import drain
 from rtsep.preset.model import Preset
@@ -83,6 +84,16 @@ class Desk:
     def source_levels(self) -> dict[str, Level]:
         playing = self.playing
         return dict(zip(playing.preset.sources, read_levels(playing.deck.meters), strict=True))
+
+    def source_positions(self) -> dict[str, Position | None]:
+        playing = self.playing
+        positions = read_positions(playing.deck.engine, self.sample_rate)
+        return dict(zip(playing.preset.sources, positions, strict=True))
+
+    def hindrance(self) -> str:
+        """Why the playing method cannot separate this input; or nothing."""
+        playing = self.playing
+        return read_hindrance(playing.deck.engine, playing.preset.method)
 
     def input_and_output_levels(self) -> list[Level]:
         return read_levels(self.rig.meters)

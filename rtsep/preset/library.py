@@ -12,7 +12,7 @@ from rtsep.errors import ParameterError, PresetError
 from rtsep.preset.archive import SUFFIX, read_preset
 from rtsep.preset.model import LIVE_METHODS, Preset, Settings
 
-_METHOD_LATENCY_MS = 64.0
+METHOD_LATENCY_MS = 64.0
 
 
 def user_folder() -> Path:
@@ -58,7 +58,7 @@ def method_preset(name: str, sources: int | None = None) -> Preset:
     return Preset(
         sources=tuple(f"source-{number}" for number in range(1, count + 1)),
         faders_db=(0.0,) * count,
-        settings=Settings(latency_ms=_METHOD_LATENCY_MS, window_ms=window_ms, completion_ms=0),
+        settings=Settings(latency_ms=METHOD_LATENCY_MS, window_ms=window_ms, completion_ms=0),
         bands_hz=band_centres(step_hz=16, knee_hz=1200, top_hz=20_000),  # only for pictures
         description=description,
         method=name,

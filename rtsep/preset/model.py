@@ -19,7 +19,7 @@ from rtsep.errors import ParameterError, PresetError
 
 # The methods that run live: each one's analysis window in milliseconds, and what it does.
 LIVE_METHODS = {
-    "auxiva": (128, "Two sources at two microphones, by cancelling each from the other."),
+    "auxiva": (128, "Two talkers at two microphones, by cancelling each from the other."),
     "duet": (64, "Sources at two microphones or in a panned mix, by balance and delay."),
 }
 _MAX_WEIGHT = 1e6
@@ -124,6 +124,7 @@ class Preset:
             "DUET": self.method == "duet",
             "phase unwrapping": self.settings.kappa,
             "Wiener filter": True,
+            "spatial filter in stereo": self.settings.spatial,
         }
         return [stage for stage, present in runs.items() if present]
 
