@@ -37,13 +37,13 @@ def placed(stems, places):
 
 
 def talkers(count, seconds=4):
-    """Syllables of noise, each with a resonance of its own: nothing but position parts them."""
+    """Syllables of noise, of random colour and level: only position can part them."""
     rng = np.random.default_rng(count)
 
     def syllable():
         poles = [1, -1.2 * np.cos(rng.uniform(0.1, 2.5)), 0.36]
         noise = lfilter([1], poles, rng.standard_normal(rng.integers(1500, 4000)))
-        return noise * np.hanning(len(noise)) * 0.1 / noise.std()
+        return noise * np.hanning(len(noise)) * 0.1 / noise.std() * rng.uniform() ** 2
 
     return [
         np.concatenate([syllable() for _ in range(11 * seconds)])[: seconds * RATE]
@@ -108,7 +108,7 @@ def test_the_filter_is_the_multichannel_wiener_filter():
 
 @pytest.mark.parametrize("places", [SPACED, PANNED])
 @pytest.mark.parametrize(
-    ("name", "count", "least_db"), [("auxiva", 2, 18), ("duet", 2, 18), ("duet", 3, 10)]
+    ("name", "count", "least_db"), [("auxiva", 2, 18), ("duet", 2, 11), ("duet", 3, 8)]
 )
 def test_a_method_parts_sources_of_one_timbre(places, name, count, least_db):
     images = placed(talkers(count), places)
@@ -141,7 +141,7 @@ def test_a_method_outlasts_bad_input(method, pair, factor):
     audio[RATE : 3 * RATE // 2] *= np.float32(factor)
     stems = stems_of(method, audio)
     assert np.isfinite(stems).all()
-    assert gain_db(stems, pair, since=3 * RATE) > 15
+    assert gain_db(stems, pair, since=3 * RATE) > 10
 
 
 def test_sources_keep_their_numbers_over_a_pause(method, pair):

@@ -95,6 +95,13 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
     normalise(masks)
 
 
+@kernel
+def adopt_places(covariances: Covariances, places: Floats) -> None:
+    """Filter by these places on the sphere, if there are any, and not by the learned ones."""
+    for at in range(0, places.size, LANES):
+        store(covariances.places, at, load(places, at) * _RADIUS)
+
+
 @helper
 def _covary(place: Point, spectra: Floats, channel: int, at: int) -> tuple[Lanes, Lanes]:
     """One channel of (I + place·σ) spectra."""

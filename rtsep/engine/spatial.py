@@ -5,7 +5,7 @@ import math
 from rtsep.dsp import auxiva, duet
 from rtsep.dsp.auxiva import Auxiva, plan_auxiva
 from rtsep.dsp.bearings import TINY, Bearings, plan_bearings, take_bearings
-from rtsep.dsp.covariance import Covariances, plan_covariances, weigh_places, whiten
+from rtsep.dsp.covariance import Covariances, adopt_places, plan_covariances, weigh_places, whiten
 from rtsep.dsp.duet import Duet, plan_duet
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Struct
@@ -88,4 +88,5 @@ def locate(spatial: Spatial, stft: Stft, masks: Floats, trusted: bool) -> None:
     spatial.steering = len(covariances.weights) > 0 and min(stft.level[0], stft.level[1]) > 0
     if spatial.steering:
         weigh_places(covariances, bearings, masks, trusted)
+        adopt_places(covariances, spatial.auxiva.places)  # two points make the filter a demixer
         whiten(covariances, masks, stft.spectra)

@@ -1,0 +1,121 @@
+"""Separation by position in the live stream: the two methods, and the presets' spatial filter."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+import numpy as np
+import pyroomacoustics
+from scipy.signal import fftconvolve
+
+import rtsep
+from benchmarks.cases import Case, cases, print_row
+from rtsep.dsp.jit import Floats
+from rtsep.evaluation.measures import energies, ratios
+from rtsep.evaluation.pairing import best_order
+from rtsep.hosts.aligned import aligned_stems
+from rtsep.preset.library import method_preset
+
+_SETTLING_SECONDS = 3
+_ROOM_M, _REVERBERATION_SECONDS, _SPACING_M, _DISTANCE_M = np.array([5, 4, 2.8]), 0.3, 0.2, 1.2
+
+
+def streamed(preset: rtsep.Preset, audio: Floats, sample_rate: int) -> tuple[Floats, float]:
+    """The stems, and the CPU seconds per second of audio."""
+    separator, start = rtsep.Separator(preset, sample_rate, 2), time.process_time()
+    stems = np.concatenate(list(aligned_stems(separator, [audio])), axis=1)
+    return stems, (time.process_time() - start) * sample_rate / len(audio)
+
+
+def mean_sdr_db(case: Case, stems: Floats) -> float:
+    """BSS Eval's sources variant at the first microphone, in the stems' best order."""
+    settled = slice(_SETTLING_SECONDS * case.sample_rate, None)
+    truths = [x[settled, None] for x in case.stems.values()]
+    results = [x[settled, :1] for x in stems]
+    order = best_order(truths, results, case.sample_rate, dry=True)
+    table = energies(truths, [[results[order[i]]] for i in range(len(truths))])
+    return float(np.mean([ratios(row[0], dry=True)["sdr"] for row in table]))
+
+
+def method_table(folder: Path) -> None:
+    print_row("two-microphones, after 3 s", "Method", "Mixture's SDR", "SDR", "CPU, %")
+    for case in cases(folder / "two-microphones"):
+        count = len(case.stems)
+        untouched_db = mean_sdr_db(case, np.stack([case.mixture] * count))
+        for name in ("auxiva", "duet") if count == 2 else ("duet",):
+            stems, cpu = streamed(method_preset(name, count), case.mixture, case.sample_rate)
+            print_row(case.folder.name, name, untouched_db, mean_sdr_db(case, stems), 100 * cpu)
+
+
+def _with_stems(case: Case, images: list[Floats]) -> Case:
+    stems = (x.astype(np.float32) for x in images)
+    return Case(case.folder, dict(zip(case.stems, stems, strict=True)), case.sample_rate)
+
+
+def panned(case: Case) -> Case:
+    angles = np.radians(np.linspace(15, 75, len(case.stems)))
+    pairs = zip(case.stems.values(), angles, strict=True)
+    return _with_stems(case, [np.outer(x, [np.cos(angle), np.sin(angle)]) for x, angle in pairs])
+
+
+def identical(case: Case) -> Case:
+    return _with_stems(case, [np.outer(x, [1, 1]) for x in case.stems.values()])
+
+
+def in_a_room(case: Case) -> Case:
+    """The sources stand in an arc before two microphones."""
+    absorption, order = pyroomacoustics.inverse_sabine(_REVERBERATION_SECONDS, _ROOM_M)
+    walls, centre = pyroomacoustics.Material(absorption), _ROOM_M * 0.45
+    room = pyroomacoustics.ShoeBox(_ROOM_M, case.sample_rate, materials=walls, max_order=order)
+    room.add_microphone_array(centre[:, None] + np.outer([_SPACING_M / 2, 0, 0], [-1, 1]))
+    for angle in np.radians(np.linspace(140, 40, len(case.stems))):
+        room.add_source(centre + _DISTANCE_M * np.array([np.cos(angle), np.sin(angle), 0]))
+    room.compute_rir()
+    images = [
+        np.column_stack([fftconvolve(x, responses[i])[: len(x)] for responses in room.rir])
+        for i, x in enumerate(case.stems.values())
+    ]
+    return _with_stems(case, images)
+
+
+def filter_row(title: str, trials: list[tuple[rtsep.Preset, Case]]) -> None:
+    def measure(preset: rtsep.Preset, case: Case) -> tuple[float, float]:
+        stems, cpu = streamed(preset, case.mixture, case.sample_rate)
+        return case.gain_db(dict(zip(preset.sources, stems, strict=True))), 100 * cpu
+
+    without, spatial = (
+        np.mean([measure(x.with_settings(spatial=on), case) for x, case in trials], axis=0)
+        for on in (False, True)
+    )
+    print_row(title, without[0], spatial[0], without[1], spatial[1])
+
+
+def filter_table(folder: Path) -> None:
+    layouts: dict[str, Callable[[Case], Case]] = {
+        "panned": panned,
+        "in a room": in_a_room,
+        "identical channels": identical,
+    }
+    print_row("SI-SDR gained", "Masks alone", "Spatial filter", "CPU without, %", "CPU with, %")
+    trials = {
+        f"{name}, taught": [(rtsep.learn(x.examples), x) for x in cases(folder / name)]
+        for name in ("taught-band", "taught-talkers")
+    }
+    speech, vocals = rtsep.load_preset("speech"), rtsep.load_preset("vocals")
+    trials["noisy-speech, `speech`"] = [(speech, x) for x in cases(folder / "noisy-speech")][::2]
+    for name, each in trials.items():
+        for layout, place in layouts.items():
+            filter_row(f"{name}, {layout}", [(preset, place(case)) for preset, case in each])
+    filter_row("songs, `vocals`, as mixed", [(vocals, x) for x in cases(folder / "songs")])
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+def main(folder: Path) -> None:
+    method_table(folder)
+    filter_table(folder)
+
+
+if __name__ == "__main__":
+    main()
