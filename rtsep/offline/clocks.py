@@ -22,7 +22,7 @@ _PROBE, _PROBES = RATE * 3 // 4, 64
 _FEWEST_PROBES = 3
 _LEAST_PEAK = 7  # in standard deviations of a probe's correlation
 _SPREAD = RATE // 100  # of the offsets of sources at different places in a room
-_TRANSFORM = Transform.of(RATE, 128)
+_TRANSFORM = Transform.of(RATE, 256)
 
 Ints = NDArray[np.intp]
 

@@ -9,8 +9,8 @@ import soxr
 from rtsep.dsp.jit import Floats
 from rtsep.offline.transform import Transform
 
-RATE = 8000
-HOP = 256  # between the rows of `Sketch.onsets`
+RATE = 16000
+HOP = 512  # between the rows of `Sketch.onsets`
 _BAND_EDGES = np.unique(np.geomspace(8, HOP, 17).astype(int))[:-1]
 _HOPS_AT_ONCE = 1024
 _BYTES = np.dtype(np.float32).itemsize

@@ -1,0 +1,147 @@
+"""The methods that go by position, beside pyroomacoustics, and `align`."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations, product
+from pathlib import Path
+
+import click
+import fast_bss_eval
+import numpy as np
+import pyroomacoustics
+import soxr
+from scipy.optimize import linear_sum_assignment
+
+import rtsep
+from benchmarks import rooms
+from benchmarks.cases import cases, print_row
+from rtsep.dsp.jit import Floats
+from rtsep.dsp.scores import improvement_db
+from rtsep.offline.alignment import align
+
+Separate = Callable[[Floats, int, int], Floats]  # mixture, rate and count to stems
+Trial = tuple[Floats, int, int, Callable[[Floats], float]]  # those, and what scores the stems
+
+PANS = {2: (25, 60), 3: (15, 45, 75)}  # in degrees, with 45 in the middle
+DRIFT_PPM, LATE_S = 60, 0.25
+
+
+def ours(method: str, mixture: Floats, rate: int, count: int) -> Floats:
+    return np.array(list(rtsep.separate(mixture, rate, method=method, sources=count).values()))
+
+
+def peer(method: str, size: int, rounds: int, seed: int, mixture: Floats, *_: int) -> Floats:
+    stft, hop, window = pyroomacoustics.transform.stft, size // 4, pyroomacoustics.hann(size)
+    np.random.seed(seed)  # its ILRMA starts at random
+    spectra = stft.analysis(np.pad(mixture, ((0, size), (0, 0))), size, hop, win=window)
+    spectra = getattr(pyroomacoustics.bss, method)(spectra, n_iter=rounds, proj_back=True)
+    stems = stft.synthesis(spectra, size, hop, win=stft.compute_synthesis_window(window, hop))
+    return stems[size - hop :][: len(mixture)].T[..., None]
+
+
+def sdr_db(dry: Floats, stems: Floats) -> float:
+    """BSS Eval's sources variant at the first microphone, with the best matching of stems."""
+    scores = fast_bss_eval.sdr_loss(stems[..., 0].astype(float), dry.astype(float), pairwise=True)
+    return float(np.mean(-scores[linear_sum_assignment(scores)]))
+
+
+def gain_db(images: Floats, stems: Floats) -> float:
+    """SI-SDR gained, with the stems in the order that they come in."""
+    pairs = zip(stems, images, strict=True)
+    return float(np.mean([improvement_db(*pair, images.sum(axis=0)) for pair in pairs]))
+
+
+def report(work: str, name: str, runs: Sequence[Separate], trials: Sequence[Trial]) -> None:
+    scores, cpu_s, audio_s = [], 0.0, 0.0
+    for separate, (mixture, rate, count, score) in product(runs, trials):
+        start = time.process_time()
+        stems = separate(mixture, rate, count)
+        cpu_s += time.process_time() - start
+        audio_s += len(mixture) / rate
+        scores.append(score(stems))
+    print_row(work, name, float(np.mean(scores)), min(scores), f"{cpu_s / audio_s:.4f}")
+
+
+def report_ours(work: str, methods: Sequence[str], trials: Sequence[Trial]) -> None:
+    for method in methods:
+        ours(method, *trials[0][:3])  # imports are not timed
+        report(work, f"`{method}`", [partial(ours, method)], trials)
+
+
+def recorded(folder: Path) -> Iterator[tuple[Floats, Floats, int]]:
+    """Mixtures with their dry talkers."""
+    for case in cases(folder / "two-microphones"):
+        yield case.mixture, np.array(list(case.stems.values())), case.sample_rate
+
+
+def in_diffuse_noise(folder: Path) -> Iterator[Trial]:
+    """At 0 dB, 5 and 20 cm apart. The halves of a case's noise make the field."""
+    rng = np.random.default_rng(0)
+    for case, spacing_m in product(list(cases(folder / "noisy-speech"))[::5], (0.05, 0.2)):
+        speech, noise, rate = case.stems["speech"], case.stems["noise"], case.sample_rate
+        (image,) = rooms.images([speech], rate, rng, spacing_m=spacing_m, rt60_s=0.2)
+        field = rooms.diffuse(noise, np.roll(noise, len(noise) // 2), rate, spacing_m)
+        yield image + field * image.std() / field.std(), rate, 2, partial(sdr_db, speech[None])
+
+
+def panned(folder: Path, count: int) -> Iterator[Trial]:
+    angles = np.radians(PANS[count])
+    gains = np.array([np.cos(angles), np.sin(angles)], np.float32).T[:, None]
+    for case in cases(folder / "taught-band"):
+        for stems in combinations(case.stems.values(), count):
+            images = np.array(stems)[..., None] * gains
+            yield images.sum(axis=0), case.sample_rate, count, partial(gain_db, images)
+
+
+def report_alignment(mixture: Floats, dry: Floats, rate: int) -> None:
+    """The second microphone starts late, on a fast clock."""
+    late = round(LATE_S * rate)
+    first = mixture[:, 0]
+    second = soxr.resample(mixture[late:, 1], rate, rate * (1 + DRIFT_PPM / 1e6))
+    start = time.process_time()
+    aligned, found = align([first, second], rate)
+    cost = (time.process_time() - start) / found.seconds
+    work = f"{len(dry)} talkers, {DRIFT_PPM} ppm apart"
+    print_row(work, "`align`, ppm found", found.timings[1].drift_ppm, "", f"{cost:.4f}")
+    if len(dry) > 2:
+        return
+    drifting = np.stack([first[late:], second[: len(first) - late]], axis=1)
+    for state, audio, at in (
+        ("synchronous", mixture[late:], late),
+        ("drifting", drifting, late),
+        ("aligned", aligned, round(found.start_s * rate)),
+    ):
+        score = partial(sdr_db, dry[:, at : at + len(audio)])
+        report_ours(f"{work}, {state}", ["auxiva"], [(audio, rate, 2, score)])
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+def main(folder: Path) -> None:
+    print_row("Work", "Method", "Mean, dB", "Worst, dB", "CPU s per audio s")
+    nothing: list[Separate] = [lambda mixture, _, count: np.array([mixture] * count)]
+    for mixture, dry, rate in recorded(folder):
+        work = f"{len(dry)} talkers, SDR"
+        trials: list[Trial] = [(mixture, rate, len(dry), partial(sdr_db, dry))] * 3
+        report(work, "unprocessed", nothing, trials)
+        report_ours(work, ["duet"] if len(dry) > 2 else ["auxiva", "ilrma", "duet"], trials)
+        for method, size, rounds in product(("auxiva", "ilrma"), (2048, 4096), (20, 100)):
+            if len(dry) == 2:
+                runs = [partial(peer, method, size, rounds, seed) for seed in range(3)]
+                name = f"pyroomacoustics' {method}, {size} points, {rounds} rounds"
+                report(work, name, runs, trials[:1])
+
+    work, trials = "Speech in diffuse noise, SDR", list(in_diffuse_noise(folder))
+    report(work, "unprocessed", nothing, trials)
+    report_ours(work, ["auxiva", "ilrma", "duet"], trials)
+    report(work, "pyroomacoustics' ilrma", [partial(peer, "ilrma", 4096, 20, 0)], trials)
+
+    for count, methods in ((2, ["ica", "duet", "adress"]), (3, ["duet", "adress"])):
+        report_ours(f"{count} panned stems, SI-SDR gained", methods, list(panned(folder, count)))
+    for each in recorded(folder):
+        report_alignment(*each)
+
+
+if __name__ == "__main__":
+    main()
