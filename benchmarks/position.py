@@ -25,14 +25,20 @@ Trial = tuple[Floats, int, int, Callable[[Floats], float]]  # those, and what sc
 
 PANS = {2: (25, 60), 3: (15, 45, 75)}  # in degrees, with 45 in the middle
 DRIFT_PPM, LATE_S = 60, 0.25
+PEER_SIZE = 2048  # with 4096, it scores 4 to 6 dB less on the two talkers
 
 
 def ours(method: str, mixture: Floats, rate: int, count: int) -> Floats:
     return np.array(list(rtsep.separate(mixture, rate, method=method, sources=count).values()))
 
 
-def peer(method: str, size: int, rounds: int, seed: int, mixture: Floats, *_: int) -> Floats:
-    stft, hop, window = pyroomacoustics.transform.stft, size // 4, pyroomacoustics.hann(size)
+def denoise(mixture: Floats, rate: int, _: int) -> Floats:
+    return rtsep.separate(mixture, rate, rtsep.load_preset("speech"))["speech"][None]
+
+
+def peer(method: str, rounds: int, seed: int, mixture: Floats, *_: int) -> Floats:
+    size, hop = PEER_SIZE, PEER_SIZE // 4
+    stft, window = pyroomacoustics.transform.stft, pyroomacoustics.hann(size)
     np.random.seed(seed)  # its ILRMA starts at random
     spectra = stft.analysis(np.pad(mixture, ((0, size), (0, 0))), size, hop, win=window)
     spectra = getattr(pyroomacoustics.bss, method)(spectra, n_iter=rounds, proj_back=True)
@@ -76,12 +82,12 @@ def recorded(folder: Path) -> Iterator[tuple[Floats, Floats, int]]:
 
 
 def in_diffuse_noise(folder: Path) -> Iterator[Trial]:
-    """At 0 dB, 5 and 20 cm apart. The halves of a case's noise make the field."""
+    """At 0 dB, with microphones 5 and 20 cm apart."""
     rng = np.random.default_rng(0)
     for case, spacing_m in product(list(cases(folder / "noisy-speech"))[::5], (0.05, 0.2)):
         speech, noise, rate = case.stems["speech"], case.stems["noise"], case.sample_rate
         (image,) = rooms.images([speech], rate, rng, spacing_m=spacing_m, rt60_s=0.2)
-        field = rooms.diffuse(noise, np.roll(noise, len(noise) // 2), rate, spacing_m)
+        field = rooms.diffuse(noise, rate, rng, spacing_m)
         yield image + field * image.std() / field.std(), rate, 2, partial(sdr_db, speech[None])
 
 
@@ -126,16 +132,16 @@ def main(folder: Path) -> None:
         trials: list[Trial] = [(mixture, rate, len(dry), partial(sdr_db, dry))] * 3
         report(work, "unprocessed", nothing, trials)
         report_ours(work, ["duet"] if len(dry) > 2 else ["auxiva", "ilrma", "duet"], trials)
-        for method, size, rounds in product(("auxiva", "ilrma"), (2048, 4096), (20, 100)):
-            if len(dry) == 2:
-                runs = [partial(peer, method, size, rounds, seed) for seed in range(3)]
-                name = f"pyroomacoustics' {method}, {size} points, {rounds} rounds"
-                report(work, name, runs, trials[:1])
+        for method, rounds in product(("auxiva", "ilrma"), (20, 100)) if len(dry) == 2 else ():
+            runs = [partial(peer, method, rounds, seed) for seed in range(3)]
+            report(work, f"pyroomacoustics' {method}, {rounds} rounds", runs, trials[:1])
 
     work, trials = "Speech in diffuse noise, SDR", list(in_diffuse_noise(folder))
     report(work, "unprocessed", nothing, trials)
     report_ours(work, ["auxiva", "ilrma", "duet"], trials)
-    report(work, "pyroomacoustics' ilrma", [partial(peer, "ilrma", 4096, 20, 0)], trials)
+    report(work, "pyroomacoustics' ilrma", [partial(peer, "ilrma", 100, 0)], trials)
+    denoise(*trials[0][:3])  # compiling is not timed
+    report(work, "the `speech` preset", [denoise], trials)
 
     for count, methods in ((2, ["ica", "duet", "adress"]), (3, ["duet", "adress"])):
         report_ours(f"{count} panned stems, SI-SDR gained", methods, list(panned(folder, count)))

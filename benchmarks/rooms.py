@@ -7,6 +7,7 @@ import pyroomacoustics
 from scipy.signal import fftconvolve
 
 from rtsep.dsp.jit import Floats
+from rtsep.offline.transform import Transform
 
 SOUND_M_PER_S = 343.0
 
@@ -30,7 +31,9 @@ def images(
     room.add_microphone_array((centre + np.outer(row, [1, 0, 0])).T)
     for sector in np.array_split(np.radians(np.arange(-70, 70)), len(sources)):
         angle = rng.choice(sector[len(sector) // 4 : -len(sector) // 4])
-        room.add_source(centre + rng.uniform(0.9, 1.3) * np.array([np.sin(angle), np.cos(angle), 0]))
+        room.add_source(
+            centre + rng.uniform(0.9, 1.3) * np.array([np.sin(angle), np.cos(angle), 0])
+        )
     room.compute_rir()
     heard = np.array(
         [
@@ -42,10 +45,14 @@ def images(
     return 0.03 * heard / heard.std(axis=(1, 2), keepdims=True)
 
 
-def diffuse(first: Floats, second: Floats, sample_rate: int, spacing_m: float) -> Floats:
-    """Two unrelated noises as one that comes from everywhere (Habets, Cohen and Gannot, 2008)."""
-    left, other = np.fft.rfft(first), np.fft.rfft(second)
-    hertz = np.fft.rfftfreq(len(first), 1 / sample_rate)
-    coherence = np.sinc(2 * hertz * spacing_m / SOUND_M_PER_S)
+def diffuse(noise: Floats, sample_rate: int, rng: np.random.Generator, spacing_m: float) -> Floats:
+    """`noise` from all directions, at two microphones (Habets, Cohen and Gannot, 2008).
+
+    Random phases make two unrelated copies with its envelope, which are then blended.
+    """
+    transform = Transform.of(sample_rate, 32)
+    (spectra,) = transform.forward(noise[:, None])
+    left, other = spectra * np.exp(2j * np.pi * rng.random((2, *spectra.shape)))
+    coherence = np.sinc(2 * transform.bins_hz * spacing_m / SOUND_M_PER_S)
     right = coherence * left + np.sqrt(1 - coherence**2) * other
-    return np.fft.irfft([left, right], len(first)).T.astype(np.float32)
+    return transform.inverse(np.array([left, right], np.complex64), len(noise))

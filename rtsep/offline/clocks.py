@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize_scalar
 from scipy.signal import correlate, find_peaks
+from scipy.signal.windows import tukey
 
+from rtsep.dsp.jit import Floats
 from rtsep.offline.sketch import HOP, RATE, Sketch
-from rtsep.offline.transform import Transform
+from rtsep.offline.transform import Spectra, Transform
 
 MAX_DRIFT = 1e-3
 _GUESSES = 4
@@ -67,8 +69,7 @@ def _match(reference: Sketch, other: Sketch, offset: int) -> _Match | None:
     for start in _busy_moments(reference, first, end):
         around = other.read(start - offset - reach, _PROBE + 2 * reach)
         size = scipy.fft.next_fast_len(len(around), real=True)
-        probe = scipy.fft.rfft(reference.read(start, _PROBE), size)
-        phasors = np.sign(scipy.fft.rfft(around, size)) * np.sign(probe.conj())
+        phasors = _phasors(around, size) * _phasors(reference.read(start, _PROBE), size).conj()
         likeness = np.abs(scipy.fft.irfft(phasors, size)[: 2 * reach]) * np.sqrt(size)
         if likeness.max() > _LEAST_PEAK:
             found.append((start, start - offset - reach + likeness.argmax(), likeness.max()))
@@ -86,6 +87,14 @@ def _match(reference: Sketch, other: Sketch, offset: int) -> _Match | None:
     return _Match(agree[best] @ peaks, clock, here[agree[best]].astype(int))
 
 
+def _phasors(audio: Floats, size: int) -> Spectra:
+    """Whitened, but for empty bands, where the cut ends of any two excerpts would match."""
+    taper = tukey(len(audio), _PROBE / 4 / len(audio)).astype(np.float32)
+    spectrum = scipy.fft.rfft((audio - audio.mean()) * taper, size)
+    magnitudes = np.abs(spectrum)
+    return spectrum / (magnitudes + 3e-3 * magnitudes.mean() + 1e-30)
+
+
 def _busy_moments(sketch: Sketch, first: int, end: int) -> Ints:
     """Where probes start: one in each of equal stretches, so that they span the recording."""
     starts = np.arange(first, end - _PROBE + 1, _PROBE)
@@ -97,10 +106,10 @@ def _busy_moments(sketch: Sketch, first: int, end: int) -> Ints:
 def _refine(reference: Sketch, other: Sketch, clock: Clock, starts: Ints) -> Clock:
     """The drift under which the two are most like one steady Gaussian field."""
     size, hop = _TRANSFORM.size, _TRANSFORM.size // 2
-    here = (starts[:, None] + np.arange(0, _PROBE, hop) - hop // 2).ravel()
+    here = (starts[:, None] + np.arange(hop // 2, _PROBE, hop)).ravel()  # frames' centres
     there = np.rint(clock.position(here)).astype(int)
     spectra = np.array(
-        [[reference.read(x, size) for x in here], [other.read(x, size) for x in there]]
+        [[reference.read(x - hop, size) for x in here], [other.read(x - hop, size) for x in there]]
     )
     spectra = scipy.fft.rfft(spectra * _TRANSFORM.window)
     spectra /= np.sqrt(np.sum(np.abs(spectra) ** 2, axis=1, keepdims=True)) + 1e-15

@@ -9,7 +9,7 @@ from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
 from rtsep.offline.filters import shares
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint
+from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint, resynthesise
 from rtsep.offline.transform import Spectra, Transform
 
 _SPARE_CHANNELS = 2  # beyond the sources; more cost memory and add little
@@ -45,6 +45,8 @@ class Demixer:
         self.levels = powers[:, -1]
         floors = 1e-9 * self.levels[:, None] + 1e-12 * self.levels.mean() + 1e-30
         gains, axes = np.sqrt(powers + floors)[:, None, ::-1], axes[..., ::-1]
+        # The floor acts as faint noise, or a source would settle in a channel that has no sound.
+        self._noise = np.eye(size) * (floors[:, None] / gains[..., :size] ** 2 + 1e-6)
         self._colouring = (axes * gains)[..., :size]
         self._whitening = adjoint(axes / gains)[:, :size]
         self._products = OuterProducts(self._whitening.astype(np.complex64) @ vectors)
@@ -69,11 +71,10 @@ class Demixer:
         Each pair of rows goes to its optimum at once (Ono and Miyabe, 2010), which takes far fewer
         rounds than a row at a time. The outputs keep a mean power of one.
         """
-        identity = np.eye(self.rows.shape[1])
-        weighted = self._products.sums(1 / variances) / self._frames
-        traces = np.trace(weighted.real, axis1=2, axis2=3)[..., None, None]
-        weighted += (1e-6 * traces + 1e-9) * identity
-        for first, second in combinations(range(len(identity)), 2):
+        weights = 1 / variances
+        weighted = self._products.sums(weights) / self._frames
+        weighted += weights.mean(axis=-1)[..., None, None] * self._noise[:, None]
+        for first, second in combinations(range(self.rows.shape[1]), 2):
             if first < self.sources:
                 pair = self.rows[:, [first, second]]
                 own = pair @ weighted[:, first] @ adjoint(pair)
@@ -96,26 +97,27 @@ def _diagonaliser(a: Matrices, b: Matrices) -> Matrices:
 
 def images(
     transform: Transform,
+    audio: Floats,
     vectors: Spectra,
     mixing: Matrices,
     unmixing: Matrices,
-    samples: int,
     delays_s: Reals | float = 0.0,
 ) -> Floats:
     """Each source as the channels hold it, from left to right."""
     _, channels, sources = mixing.shape
-    mixing, outputs = mixing.astype(np.complex64), unmixing.astype(np.complex64) @ vectors
-    energies = np.abs(mixing) ** 2
+    order = _left_to_right(np.sum(np.abs(mixing) ** 2, axis=0).T, delays_s)
+    paths = mixing[..., order].astype(np.complex64)
+    outputs = unmixing[:, order].astype(np.complex64) @ vectors
     if spare := channels > sources:  # the background goes to whichever source is loudest
-        background = vectors - mixing @ outputs
-        masks = shares((energies.sum(axis=1)[..., None] * np.abs(outputs) ** 2).swapaxes(0, 1))
-    stems = np.empty((sources, samples, channels), np.float32)
-    for stem, source in zip(stems, _left_to_right(energies.sum(axis=0).T, delays_s), strict=True):
-        image = mixing[..., source, None] * outputs[:, None, source]
-        if spare:
-            image += background * masks[source, :, None]
-        stem[:] = transform.inverse(image.transpose(1, 2, 0), samples)
-    return stems
+        background = vectors - paths @ outputs
+        levels = np.linalg.norm(paths, axis=1)[..., None] * np.abs(outputs)
+        masks = shares(levels.swapaxes(0, 1) ** 2)
+
+    def image(source: int) -> Spectra:
+        own = paths[..., source, None] * outputs[:, None, source]
+        return own + background * masks[source, :, None] if spare else own
+
+    return resynthesise(transform, audio, sources, image)
 
 
 def _left_to_right(energies: Reals, delays_s: Reals | float) -> NDArray[np.intp]:

@@ -67,9 +67,9 @@ def _find_angles(spectra: Spectra) -> tuple[Reals, Reals]:
 
 def _onsets(spectra: Spectra) -> Floats:
     """Near one where the sound is much louder than just before, so that no echo has come yet."""
-    powers = np.sum(np.abs(spectra) ** 2, axis=0) + 1e-20
+    powers = np.sum(np.abs(spectra) ** 2, axis=0)
     before = np.roll(uniform_filter1d(powers, 3, axis=1), 2, axis=0)
-    return (powers / (powers + 4 * np.abs(before))) ** 4
+    return (powers / (powers + 4 * np.abs(before) + 1e-6 * powers.mean() + 1e-20)) ** 4
 
 
 def _delay_support(phases: Floats, weights: Floats, bins_hz: Reals) -> Reals:
@@ -81,6 +81,7 @@ def _delay_support(phases: Floats, weights: Floats, bins_hz: Reals) -> Reals:
 
     counts = np.bincount(cells(phases / (2 * np.pi)).ravel(), weights.ravel(), len(bins) * _PHASES)
     counts = gaussian_filter1d(counts.reshape(-1, _PHASES), 1, mode="wrap")
+    totals = counts.sum(axis=1, keepdims=True)
     # High bins tell near delays apart, and low ones far delays.
-    counts *= bins_hz[:, None] ** 0.3 / (counts.sum(axis=1, keepdims=True) + 1e-30)
+    counts *= bins_hz[:, None] ** 0.3 / (totals + 0.05 * totals.mean() + 1e-30)
     return counts.flat[cells(np.outer(_DELAYS_S, bins_hz))].sum(axis=1)

@@ -30,7 +30,7 @@ def separate_room(mixture: Mixture, fit: Callable[[Demixer], None]) -> Floats:
     mixing, unmixing = demixer.mixing(), demixer.unmixing()
     delays_s = _delays(_phasors(mixing), _votes(demixer)) / transform.bins_hz[1]
     del demixer  # which is most of the memory
-    return images(transform, vectors, mixing, unmixing, len(mixture.audio), delays_s)
+    return images(transform, mixture.audio, vectors, mixing, unmixing, delays_s)
 
 
 def fit_envelopes(demixer: Demixer) -> None:

@@ -1,10 +1,12 @@
 """What the methods that go by position share."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rtsep.dsp.jit import Floats
-from rtsep.offline.transform import Spectra
+from rtsep.offline.transform import Spectra, Transform
 
 Reals = NDArray[np.floating]
 Matrices = NDArray[np.complexfloating]
@@ -17,6 +19,17 @@ def by_bin(spectra: Spectra) -> Spectra:
 
 def adjoint(matrices: Matrices) -> Matrices:
     return matrices.conj().mT
+
+
+def resynthesise(
+    transform: Transform, audio: Floats, count: int, image: Callable[[int], Spectra]
+) -> Floats:
+    """Stems from each one's `image`, by bin. The last is what the others leave of `audio`."""
+    stems = np.empty((count, *audio.shape), np.float32)
+    for source in range(count - 1):
+        stems[source] = transform.inverse(image(source).transpose(1, 2, 0), len(audio))
+    stems[-1] = audio - stems[:-1].sum(axis=0)
+    return stems
 
 
 class OuterProducts:

@@ -4,7 +4,7 @@ Each bin goes to the source whose level difference and delay explain it best. Ec
 at spaced microphones those are only the start, from which each bin learns how each source arrives.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import wiener
 from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._locating import locate
-from rtsep.offline.methods._space import Matrices, OuterProducts, adjoint, by_bin
+from rtsep.offline.methods._space import Matrices, OuterProducts, adjoint, by_bin, resynthesise
 from rtsep.offline.transform import Spectra, Transform
 
 _WINDOW_MS = 128
@@ -37,8 +37,8 @@ def separate(mixture: Mixture) -> Floats:
         residues = directions.forms(np.eye(2) - direct)
         return wiener(transform, spectra, (residues.transpose(1, 2, 0) + 1e-6) ** -2, samples)
     claims, covariances = _learn_room(mixture, directions, lengths.std(axis=(1, 2)), direct)
-    images = _spatial_wiener(vectors, claims**_SOFTNESS, covariances.astype(np.complex64))
-    return np.stack([transform.inverse(image.transpose(1, 2, 0), samples) for image in images])
+    image = _spatial_wiener(vectors, claims**_SOFTNESS, covariances.astype(np.complex64))
+    return resynthesise(transform, mixture.audio, len(angles), image)
 
 
 def _learn_room(
@@ -64,13 +64,15 @@ def _learn_room(
     return claims, covariances
 
 
-def _spatial_wiener(vectors: Spectra, powers: Floats, covariances: Spectra) -> Iterator[Spectra]:
+def _spatial_wiener(
+    vectors: Spectra, powers: Floats, covariances: Spectra
+) -> Callable[[int], Spectra]:
     """Each source's image (Duong, Vincent and Gribonval, 2010)."""
     bins, sources, _ = powers.shape
     a, b, c, d = (covariances.reshape(bins, sources, 4).mT @ powers).swapaxes(0, 1)
     left, right = vectors.swapaxes(0, 1) / (a * d - b * c).real
     solved = np.stack([d * left - b * right, a * right - c * left], axis=1)
-    return (covariances[:, j] @ solved * powers[:, j, None] for j in range(sources))
+    return lambda source: covariances[:, source] @ solved * powers[:, source, None]
 
 
 METHOD = Method(

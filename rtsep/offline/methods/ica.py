@@ -30,7 +30,7 @@ def separate(mixture: Mixture) -> Floats:
     for _ in range(_ROUNDS):
         demixer.improve(np.sqrt(demixer.powers() + _FLOOR))  # Laplace sources
     mixing, unmixing = demixer.mixing(), demixer.unmixing()
-    return images(transform, by_bin(spectra), mixing, unmixing, len(mixture.audio))
+    return images(transform, mixture.audio, by_bin(spectra), mixing, unmixing)
 
 
 METHOD = Method(

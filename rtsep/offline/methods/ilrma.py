@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rtsep.dsp.factorisation import improve
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._demixing import Demixer
@@ -14,16 +15,17 @@ _FIRST_UPDATES = 10
 def separate(mixture: Mixture) -> Floats:
     def fit(demixer: Demixer) -> None:
         fit_envelopes(demixer)  # from a random start, the result would be a matter of luck
-        powers = demixer.powers()
-        bins, sources, frames = powers.shape
+        bins, sources, frames = demixer.powers().shape
+        scratch = np.empty((bins, frames), np.float32)
         bases = np.tile(_bands(bins), (sources, 1, 1))
         activations = np.ones((sources, _BASES, frames), np.float32)
         for number in range(_ROUNDS):
             mixture.report(number / _ROUNDS)
             powers = np.add(demixer.powers().swapaxes(0, 1), FLOOR, order="C")
             for _ in range(1 if number else _FIRST_UPDATES):
-                for each in zip(powers, bases, activations, strict=True):
-                    _update(*each)
+                for power, spectra, gains in zip(powers, bases, activations, strict=True):
+                    improve(spectra, gains, power, scratch, beta=0)
+                    improve(gains.T, spectra.T, power.T, scratch.T, beta=0)
             demixer.improve((bases @ activations).swapaxes(0, 1))
 
     return separate_room(mixture, fit)
@@ -33,16 +35,6 @@ def _bands(bins: int) -> Floats:
     """Overlapping bumps, narrower in the bass, as (bins, bases)."""
     places = np.linspace(0, 1, bins)[:, None] ** 0.5 * (_BASES - 1)
     return (1 / (1 + (places - np.arange(_BASES)) ** 2)).astype(np.float32)
-
-
-def _update(powers: Floats, bases: Floats, activations: Floats) -> None:
-    """A round of Itakura-Saito NMF, in place."""
-    inverse = 1 / (bases @ activations)
-    activations *= bases.T @ (powers * inverse * inverse) / (bases.T @ inverse)
-    activations += 1e-9
-    inverse = 1 / (bases @ activations)
-    bases *= (powers * inverse * inverse) @ activations.T / (inverse @ activations.T)
-    bases += 1e-9
 
 
 METHOD = Method(
