@@ -1,0 +1,31 @@
+"""REPET (Rafii and Pardo, 2013): the accompaniment repeats with one period, and the voice does not.
+
+A research baseline: see US patent 9,093,056.
+"""
+
+from rtsep.dsp.jit import Floats
+from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._repetition import (
+    MIN_SECONDS,
+    periodic_median,
+    periods,
+    without_background,
+)
+from rtsep.offline.methods._song import Song
+
+_WINDOW_MS = 46
+
+
+def separate(mixture: Mixture) -> Floats:
+    song = Song(mixture, _WINDOW_MS)
+    return without_background(song, periodic_median(song.magnitudes, periods(song)[0]))
+
+
+METHOD = Method(
+    separate,
+    cue="repetition",
+    suits="a voice over a steady loop; a research baseline",
+    stems=VOICE_STEMS,
+    min_seconds=MIN_SECONDS,
+    piece_seconds=20,  # one period seldom holds for longer
+)
