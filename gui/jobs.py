@@ -64,7 +64,8 @@ class Worker(QObject):
 def _serve(pipe: Connection, task: Callable[..., object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the window, which ends this too
     try:
-        pipe.send(("finished", task(lambda *progress: pipe.send(("progressed", *progress)))))
+        result = task(on_progress=lambda *progress: pipe.send(("progressed", *progress)))
+        pipe.send(("finished", result))
     except RtsepError as error:
         pipe.send(("failed", error))
 
@@ -86,7 +87,7 @@ class Job(QObject):
         return self._timer.isActive()
 
     def start(self, task: Callable[..., Any]) -> None:
-        """`task` must pickle. It gets a function of what is happening and the fraction done."""
+        """`task` must pickle. Its `on_progress` takes what is happening and the fraction done."""
         context = multiprocessing.get_context("spawn")  # a fork would copy threads' locks
         self._pipe, far_end = context.Pipe(duplex=False)
         self._process = context.Process(target=_serve, args=(far_end, task), daemon=True)

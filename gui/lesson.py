@@ -40,6 +40,7 @@ def judge(peak_dbfs: float) -> str:
 class LessonCard(QFrame):
     changed = pyqtSignal()
     removed = pyqtSignal()
+    _SUBJECT, _INVITATION = "this source alone", "Record it alone, or drop files here"
 
     def __init__(self, session: Session, lesson: Lesson) -> None:
         super().__init__()
@@ -55,18 +56,18 @@ class LessonCard(QFrame):
             "● Record",
             self.set_recording,
             name="Record an example",
-            tip=f"{TAKE_SECONDS} s of this source alone, after a count of {COUNTDOWN_SECONDS}",
+            tip=f"{TAKE_SECONDS} s of {self._SUBJECT}, after a count of {COUNTDOWN_SECONDS}",
             role="record",
             latching=True,
         )
         self.record.setFixedWidth(88)
         browse = Button("Add files…", self._browse, tip="Or drop files and folders here")
         self._undo = Button("Undo", self._forget_last, tip="Leave the last one out", role="quiet")
-        remove = Button("✕", self.removed.emit, name="Remove this source", role="flat")
+        self._remove = Button("✕", self.removed.emit, name="Remove this source", role="flat")
         self.meter = Meter("Example", "accent", ground="back")
         self.meter.hide()
         buttons = row(self.record, browse, STRETCH, self._undo, spacing=4)
-        fill(self, column(row(self.name, remove), buttons, self.meter, self.note), 8, 8)
+        fill(self, column(row(self.name, self._remove), buttons, self.meter, self.note), 8, 8)
         self.setAcceptDrops(True)
         self._summarise()
 
@@ -80,7 +81,7 @@ class LessonCard(QFrame):
 
     def _summarise(self, fault: str = "") -> None:
         count = len(self.lesson.examples)
-        empty = "No example" if fault else "Record it alone, or drop files here"
+        empty = "No example" if fault else self._INVITATION
         self._say(f"{count} example{'s' * (count > 1)}" if count else empty, fault)
         self.note.setToolTip(plain_tip("\n".join(self.lesson.examples)))
         self._undo.setVisible(bool(count))
@@ -148,3 +149,14 @@ class LessonCard(QFrame):
 
     def dropEvent(self, event: QDropEvent) -> None:  # type: ignore[override]
         self.add_paths(dropped_paths(event))
+
+
+class MixtureCard(LessonCard):
+    """All the sources at once, which need no name."""
+
+    _SUBJECT, _INVITATION = "the sources together", "Record them together, or drop files here"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, Lesson("mixture"))
+        self.name.hide()
+        self._remove.hide()

@@ -1,5 +1,6 @@
 """The teaching panel: from examples to a preset that is saved and playing."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PyQt5.QtCore import pyqtSignal
@@ -9,13 +10,14 @@ from rtsep import limits
 from rtsep.gui import tasks
 from rtsep.gui.enums import Policy, Qt
 from rtsep.gui.jobs import Job
-from rtsep.gui.lesson import LessonCard
+from rtsep.gui.lesson import LessonCard, MixtureCard
 from rtsep.gui.menu import library_path
 from rtsep.gui.session import Session
 from rtsep.gui.settings import Lesson
 from rtsep.gui.widgets import (
     STRETCH,
     Button,
+    Choice,
     Label,
     Option,
     ProgressBar,
@@ -23,15 +25,23 @@ from rtsep.gui.widgets import (
     decibels,
     fill,
     restyle,
+    row,
 )
+from rtsep.learning.discovering import discover
 from rtsep.preset.model import Preset
 
 _INTRODUCTION = (
     "Give each source a name and a few seconds of its sound alone. "
     "One source is enough: all else becomes “rest”."
 )
+_DISCOVERY = (
+    "Give a few seconds in which all the sources sound. They are told apart by timbre, "
+    "less well than with an example of each."
+)
+_UNSCORED = "A mixture alone gives no score: solo each source to hear what it holds."
 _VERDICTS_DB = {"good": 6.0, "fair": 3.0, "poor": float("-inf")}
 _MAX_NAME = 60
+_COUNTS = range(int(limits.SOURCES.low), int(limits.SOURCES.high) + 1)
 REFINE_SECONDS = 60
 
 
@@ -54,30 +64,57 @@ class TeachPanel(QFrame):
         super().__init__()
         self._session, self.job = session, Job(self)
         self.cards: list[LessonCard] = []
-        self._title = ""  # of the preset that is being learned
+        self._title = self._remark = ""  # of the preset that is being learned
+        self.alone = Button("Each alone", lambda _: self._show_way(together=False), latching=True)
+        self.together = Button(
+            "All together", lambda _: self._show_way(together=True), latching=True
+        )
+        self.mixture = MixtureCard(session)
+        self.count = Choice("Number of sources", lambda _: None)
+        self.count.offer({count: f"{count} sources" for count in _COUNTS}, _COUNTS[0])
         self.add = Button("+ Add a source", self._add_lesson, name="Add a source", role="quiet")
         self.extend = Option("Add to the current preset", "A new source, or more of one it has")
         self.refine = Option("Refine for a minute", "Train a tracker too, to separate better")
         self.learn = Button("Learn", self._learn_or_cancel, role="primary")
-        self.learn.setSizePolicy(Policy.Expanding, Policy.Fixed)
         self.progress, self.result = ProgressBar("Learning"), Label(role="dim", wrap=True)
         self._list = column()
+        self._lessons, self._discovery = QWidget(), QWidget()
+        fill(self._lessons, column(self._list, self.add))
+        fill(self._discovery, column(self.mixture, self.count))
         sheet, self._scroll = QWidget(), QScrollArea()
-        fill(sheet, column(self._list, self.add, STRETCH))
+        fill(sheet, column(self._lessons, self._discovery, STRETCH))
         self._scroll.setWidget(sheet)
         self._scroll.setWidgetResizable(True)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
-        head = Label("Teach new sounds", "name"), Label(_INTRODUCTION, "dim", wrap=True)
+        self._introduction = Label(role="dim", wrap=True)
+        ways = row(self.alone, self.together, spacing=0)
+        for button in (self.learn, self.alone, self.together):
+            button.setSizePolicy(Policy.Expanding, Policy.Fixed)
+        head = Label("Teach new sounds", "name"), ways, self._introduction
         foot = self.result, self.progress, self.extend, self.refine, self.learn
         fill(self, column(*head, self._scroll, *foot, spacing=8), 10, 10)
         self.setFixedWidth(284)
         self.job.progressed.connect(self._show_progress)
         self.job.finished.connect(self._adopt)
         self.job.failed.connect(lambda error: self._conclude(str(error), "alarm"))
+        self.mixture.changed.connect(self._refresh)
         lessons = session.settings.lessons
         lessons += [Lesson() for _ in range(2 - len(lessons))]
         for lesson in lessons:
             self._add_card(lesson)
+        self._show_way(together=False)
+
+    def _show_way(self, *, together: bool) -> None:
+        self.alone.setChecked(not together)
+        self.together.setChecked(together)
+        self._introduction.setText(_DISCOVERY if together else _INTRODUCTION)
+        self._discovery.setVisible(together)
+        for widget in (self._lessons, self.extend, self.refine):
+            widget.setVisible(not together)
+        self._refresh()
+
+    def _shown_cards(self) -> list[LessonCard]:
+        return [self.mixture] if self.together.isChecked() else self.cards
 
     def _add_lesson(self) -> None:
         self._session.settings.lessons.append(lesson := Lesson())
@@ -101,10 +138,13 @@ class TeachPanel(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        recording = any(card.take for card in self.cards)
-        for card in self.cards:
+        cards = self._shown_cards()
+        recording = any(card.take for card in cards)
+        for way in (self.alone, self.together):
+            way.setEnabled(way.isChecked() or not recording)
+        for card in cards:
             card.record.setEnabled(bool(card.take) or not recording)
-        has_examples = any(card.lesson.examples for card in self.cards)
+        has_examples = any(card.lesson.examples for card in cards)
         self.add.setVisible(len(self.cards) < limits.SOURCES.high)
         self.learn.setText("Cancel" if self.job.running else "Learn")
         self.learn.setEnabled(self.job.running or (has_examples and not recording))
@@ -114,7 +154,14 @@ class TeachPanel(QFrame):
         if self.job.running:
             self.job.cancel()
             self._conclude("Cancelled. The examples are kept.")
-            return
+        elif self.together.isChecked():
+            count = _COUNTS[self.count.currentIndex()]
+            task = partial(discover, self.mixture.lesson.examples, sources=count)
+            self._start(task, f"{count} discovered", _UNSCORED)
+        else:
+            self._learn_lessons()
+
+    def _learn_lessons(self) -> None:
         examples: dict[str, list[str]] = {}
         for lesson in (card.lesson for card in self.cards):
             if bool(lesson.name) != bool(lesson.examples):
@@ -125,9 +172,13 @@ class TeachPanel(QFrame):
                 examples.setdefault(lesson.name, []).extend(lesson.examples)
         console = self._session.console
         base = console.path if self.extend.isChecked() else None
-        self._title = " + ".join([console.title] * bool(base) + list(examples))[:_MAX_NAME]
+        title = " + ".join([console.title] * bool(base) + list(examples))[:_MAX_NAME]
         refine_seconds = REFINE_SECONDS * self.refine.isChecked()
-        self.job.start(partial(tasks.learn, examples, base, refine_seconds))
+        self._start(partial(tasks.learn, examples, base, refine_seconds), title)
+
+    def _start(self, task: Callable[..., Preset], title: str, remark: str = "") -> None:
+        self._title, self._remark = title, remark
+        self.job.start(task)
         self._show_progress("Starting", 0)
         self._refresh()
 
@@ -141,7 +192,7 @@ class TeachPanel(QFrame):
         with self._session.reporting():
             path = preset.save(library_path(self._title))
             self._session.console.load_new(path)
-            self._conclude(f"Saved as “{path.stem}”.\n{report(preset)}".strip(), "")
+            self._conclude(f"Saved as “{path.stem}”.\n{self._remark or report(preset)}".strip(), "")
 
     def _conclude(self, message: str, role: str = "dim") -> None:
         self.progress.hide()
@@ -150,11 +201,11 @@ class TeachPanel(QFrame):
         self._refresh()
 
     def tick(self) -> None:
-        for card in self.cards:
+        for card in self._shown_cards():
             card.tick()
 
     def finish(self) -> None:
         """Keep what has been recorded of a take, and give up learning."""
         self.job.cancel()
-        for card in self.cards:
+        for card in self._shown_cards():
             card.set_recording(False)

@@ -112,3 +112,24 @@ def test_closing_in_the_middle_of_a_take_keeps_it(user):
     assert (card.name.text(), card.note.text()) == ("trio", "1 example")
     take = soundfile.read(card.lesson.examples[0])[0]
     assert len(take) > 0.3 * RATE and take.std() > 0.02
+
+
+def test_seconds_of_the_live_mixture_become_the_playing_preset(user, truth, tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "TAKE_SECONDS", 2)
+    window = user.open(preset="drums", lessons=[Lesson("unfinished")])
+    host = user.play(write(tmp_path / "trio.wav", sum(truth.values())))
+    user.press("T")
+    teach = window.teach
+    user.click(teach.together)
+    assert not (teach.learn.isEnabled() or teach.refine.isVisible() or teach.cards[0].isVisible())
+    user.choose(teach.count, "3 sources")
+    user.click(teach.mixture.record)
+    assert not teach.alone.isEnabled()
+    user.wait(lambda: not teach.mixture.take)
+
+    result = learn(user)
+    assert "Saved as “3 discovered”" in result and "no score" in result and "dB" not in result
+    user.wait(lambda: host.desk.playing.preset.sources == ("source-1", "source-2", "source-3"))
+    assert window.session.host is host
+    user.click(teach.alone)
+    assert teach.cards[0].isVisible() and not teach.learn.isEnabled()

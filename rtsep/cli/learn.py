@@ -18,19 +18,28 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
         if "=" in argument and not (name and os.path.exists(argument)):
             name, path = argument.split("=", 1)
         if not name or not path:
-            raise click.UsageError(f"Write each example as NAME=PATH, not {argument!r}.")
+            raise click.UsageError(
+                f"Write each example as NAME=PATH, not {argument!r}; a mixture needs --discover N."
+            )
         examples.setdefault(name, []).append(path)
     return examples
 
 
 @click.command()
-@click.argument("examples", nargs=-1, required=True, metavar="NAME=PATH...")
+@click.argument("examples", nargs=-1, required=True, metavar="[NAME=]PATH...")
 @click.option(
     "-o",
     "--output",
     required=True,
     metavar="FILE",
     help="A file, or a bare name to save in your library.",
+)
+@click.option(
+    "--discover",
+    "count",
+    type=int,
+    metavar="N",
+    help="Find N sources by their timbre, in PATHs where they sound together.",
 )
 @click.option(
     "--from", "base", metavar="PRESET", help="Teach this preset more, instead of starting anew."
@@ -53,6 +62,7 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
 def learn(
     examples: tuple[str, ...],
     output: str,
+    count: int | None,
     base: str | None,
     refine: float,
     beta: int | None,
@@ -62,19 +72,27 @@ def learn(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Learn a preset from a file or folder of each source alone.
+    """Learn a preset from a file or folder of each source alone, or from a mixture.
 
     \b
     Examples:
       rtsep learn violin=violin.wav dog=barks/ -o practice.rtsep
       rtsep learn fan=fan.wav -o no-fan                  the other source is `rest`
       rtsep learn --from speech noise=keys.wav -o desk
+      rtsep learn --discover 2 duet.wav -o duet          no examples
     """
+    if count is not None and (base is not None or refine):
+        raise click.UsageError("--from and --refine need each source alone; leave --discover out.")
+    if count is not None and (named := [x for x in examples if "=" in x and not os.path.exists(x)]):
+        raise click.UsageError(f"--discover takes a mixture's path with no name, not {named[0]!r}.")
+    sources = _parse_examples(examples) if count is None else {}
+
     import rtsep
+    from rtsep.learning.discovering import discover
     from rtsep.output import check_free
     from rtsep.preset.library import destination
 
-    sources, path = _parse_examples(examples), destination(output)
+    path = destination(output)
     check_free([path], force)
     chosen = {"beta": beta, "sparsity": sparsity, "latency_ms": latency_ms}
     changes = {name: value for name, value in chosen.items() if value is not None}
@@ -82,9 +100,16 @@ def learn(
     start = None if base is None else rtsep.load_preset(base)
     announce_compiling()
     with progress_bar() as on_progress:
-        preset = rtsep.learn(
-            sources, base=start, refine_seconds=refine, settings=settings, on_progress=on_progress
-        )
+        if count is None:
+            preset = rtsep.learn(
+                sources,
+                base=start,
+                refine_seconds=refine,
+                settings=settings,
+                on_progress=on_progress,
+            )
+        else:
+            preset = discover(examples, sources=count, settings=settings, on_progress=on_progress)
     replace(preset, credits=preset.credits + credit_lines).save(path, force=force)
     if as_json:
         report = {name: getattr(preset, name) for name in ("sources", "stages", "scores_db")}
@@ -96,4 +121,6 @@ def learn(
         say("The examples did not improve held-back audio, so the preset is as it was.")
     elif refine and not preset.network:
         say("Refining did not improve held-back audio, so the tracker was left out.")
+    elif count:
+        say("A mixture alone gives no score: solo each source to hear what it holds.")
     say(f"Saved {path}, with the sources {', '.join(preset.sources)}")

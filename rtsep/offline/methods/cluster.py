@@ -49,4 +49,4 @@ def separate(mixture: Mixture) -> Floats:
     return clusterings.stems(shipped_ensemble().beta(clusterings.features()))
 
 
-METHOD = Method(separate, "timbre", "a few instruments that differ in tone", min_seconds=2)
+METHOD = Method(separate, "timbre", "a few instruments that differ in tone")
