@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtsep import limits
 from rtsep.learning.bases import learn_apart
 from rtsep.learning.examples import Example, gather
 from rtsep.learning.learn import Progress
-from rtsep.offline.approach import separate
+from rtsep.offline.approach import Approach
+from rtsep.offline.method import Mixture
+from rtsep.offline.methods import cluster
 from rtsep.preset.model import Preset, Settings
 
 _EXCERPTS, _EXCERPT_SECONDS = 6, 10
@@ -30,15 +31,15 @@ def discover(
     all along it is used. The sources are `source-1`, `source-2`... from the darkest to the
     brightest. The true ones are unknown, so the preset has no `scores_db`.
     """
-    sources = limits.SOURCES.check_whole(sources)
+    names = Approach(method="cluster", sources=sources).names()
     settings = (settings or Settings()).changed(mask_exponent=_MASK_EXPONENT)
     on_progress("Reading", 0)
     sounds, rate = gather({"mixture": mixture}, sample_rate)
     parts = np.array_split(sounds["mixture"], _EXCERPTS)
     sound = np.concatenate([part[: _EXCERPT_SECONDS * rate] for part in parts])
     on_progress("Clustering", 0.15)
-    stems = separate(sound, rate, method="cluster", sources=sources)
+    stems = cluster.separate(Mixture(sound[:, None] / sound.std(), rate, len(names)), texture=True)
     on_progress("Learning", 0.6)
-    preset = learn_apart(stems, rate, settings)
+    preset = learn_apart(dict(zip(names, stems[..., 0], strict=True)), rate, settings)
     on_progress("Learning", 1)
     return replace(preset, description=f"Discovered in {len(sound) / rate:.0f} s of a mixture")

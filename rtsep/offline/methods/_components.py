@@ -1,6 +1,6 @@
 """A mixture's NMF components, and their grouping by timbre (Spiertz and Gnann, 2009)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ _ROUNDS = 100
 _MEL_BANDS, _MEL_CORNER_HZ = 20, 700
 _MEL_RANGE = 1e4  # of the power that the logarithm spans; under it, it is linear
 _TREBLE_BAND_OCTAVES = 1 / 6
+_PARTIAL_BINS = 15  # a mean over these flattens a partial
+_MOVEMENT_WEIGHT, _NOISINESS_WEIGHT = 3, 2  # beside mel bands that reach 4
 
 Labels = NDArray[np.intp]
 
@@ -37,6 +39,20 @@ class Components:
         mel = balance[:, None] * spectra[:, :top] ** 2 @ _mel_filters(bins_hz[:top]).T
         return cls(activations, spectra, np.log10(1 + mel * (_MEL_RANGE / mel.max())))
 
+    def with_texture(self) -> "Components":
+        """Envelopes that also say how fast each component moves, and how noisy it is.
+
+        These are not in the paper. They keep a drum's low and high parts together.
+        """
+        from scipy.ndimage import uniform_filter1d  # slow to import
+
+        change = np.abs(np.diff(self.activations, axis=0)).sum(axis=0)
+        movement = np.log(change / self.activations.sum(axis=0) + 1e-6)
+        smooth = uniform_filter1d(self.spectra, _PARTIAL_BINS)
+        noisiness = np.minimum(self.spectra, smooth).sum(axis=1)
+        cues = _MOVEMENT_WEIGHT * _poles(movement), _NOISINESS_WEIGHT * _poles(noisiness)
+        return replace(self, envelopes=np.hstack([self.envelopes, *cues]))
+
     def cluster(self, sources: int, beta: int) -> Labels:
         """Each component's source, numbered from the darkest sound to the brightest.
 
@@ -44,7 +60,10 @@ class Components:
         a second NMF finds the filters, and each component goes to the one that it has most of.
         """
         weights, filters = _factors(self.envelopes, sources, beta)
-        return _assign(weights[:, np.argsort(filters @ np.arange(_MEL_BANDS))])
+        brightness = np.array(
+            [np.average(range(_MEL_BANDS), weights=x[:_MEL_BANDS]) for x in filters]
+        )
+        return _assign(weights[:, np.argsort(brightness)])
 
     def magnitudes(self, labels: Labels) -> Floats:
         """The model of each source, (sources, frames, bins)."""
@@ -56,6 +75,12 @@ def _factors(rows: Floats, count: int, beta: int) -> tuple[Floats, Floats]:
     # Noise is a better start than frames of the mixture, which already hold several sources.
     start = np.random.default_rng(0).random((rows.shape[1], count), np.float32).T + np.float32(0.1)
     return factorise(rows, start, beta=beta, iterations=_ROUNDS)
+
+
+def _poles(values: Floats) -> Floats:
+    """How near each is to the highest, and to the lowest: an NMF only sees what is there."""
+    high = (values - values.min()) / (np.ptp(values) + np.float32(1e-9))
+    return np.stack([high, 1 - high], axis=1)
 
 
 def _assign(weights: Floats) -> Labels:

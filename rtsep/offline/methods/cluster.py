@@ -17,7 +17,7 @@ _MIN_COMPONENTS, _COMPONENTS_PER_SOURCE = 25, 10
 class Clusterings:
     """One factorisation of a mixture, clustered with each beta."""
 
-    def __init__(self, mixture: Mixture) -> None:
+    def __init__(self, mixture: Mixture, *, texture: bool = False) -> None:
         assert mixture.sources
         self._samples = len(mixture.audio)
         self._transform = Transform.of(mixture.sample_rate, _WINDOW_MS, overlaps=2)
@@ -26,6 +26,8 @@ class Clusterings:
         magnitudes = np.sqrt(mean_power(self._spectra))
         count = max(_MIN_COMPONENTS, _COMPONENTS_PER_SOURCE * mixture.sources)
         self._components = Components.of(magnitudes, self._transform.bins_hz, count)
+        if texture:
+            self._components = self._components.with_texture()
         self._labels = {x: self._components.cluster(mixture.sources, x) for x in BETAS}
 
     def stems(self, beta: int) -> Floats:
@@ -43,8 +45,9 @@ class Clusterings:
         return describe(np.abs(spectra[..., self._transform.bins_hz <= TOP_HZ]), waveforms)
 
 
-def separate(mixture: Mixture) -> Floats:
-    clusterings = Clusterings(mixture)
+def separate(mixture: Mixture, *, texture: bool = False) -> Floats:
+    """Without `texture`, it is the published method."""
+    clusterings = Clusterings(mixture, texture=texture)
     mixture.report(0.5)
     return clusterings.stems(shipped_ensemble().beta(clusterings.features()))
 
