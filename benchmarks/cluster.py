@@ -69,7 +69,7 @@ def live_scores(heard: Sequence[Floats], later: Sequence[Floats], rate: int) -> 
 
 def live_duet(players: Solos, rng: np.random.Generator) -> list[float]:
     stems = ensemble(players, rng, seconds=HEARD_SECONDS + LIVE_SECONDS).values()
-    heard, later = np.split(list(stems), [HEARD_SECONDS * RATE], axis=1)
+    heard, later = np.split(np.array(list(stems)), [HEARD_SECONDS * RATE], axis=1)
     return live_scores(list(heard), list(later), RATE)
 
 
