@@ -33,7 +33,7 @@ class Components:
         _, starts, widths = np.unique(np.r_[-top:0, treble], return_index=True, return_counts=True)
         pooled = np.add.reduceat(magnitudes, starts, axis=1)
         activations, bases = _factors(pooled / pooled.mean(), count, beta=1)
-        spectra = np.repeat(bases / widths.astype(np.float32), widths, axis=1)
+        spectra = np.repeat(np.divide(bases, widths, dtype=np.float32), widths, axis=1)
         # A component's energy is split evenly between its spectrum and its activation.
         balance = np.linalg.norm(activations, axis=0) / np.linalg.norm(spectra, axis=1)
         mel = balance[:, None] * spectra[:, :top] ** 2 @ _mel_filters(bins_hz[:top]).T
