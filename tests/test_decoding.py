@@ -123,6 +123,11 @@ def test_a_wav_whose_length_was_never_filled_in_is_whole(encoded, clean, length)
     assert_twin(changed(encoded("a.wav"), unset), clean)
 
 
+def test_an_unknown_codec_is_named(encoded):
+    with pytest.raises(rtsep.AudioError, match=r"a\.wav: its codec is unknown"):
+        read_audio(changed(encoded("a.wav"), lambda data: data[:20] + b"\x99\x99" + data[22:]))
+
+
 def test_names_and_tags_need_not_be_utf_8(encoded, clean):
     latin = os.fsdecode(b"caf\xe9")
     assert_twin(path := encoded(f"{latin} = 100%d.wav", f"-metadata title={latin}"), clean)

@@ -21,7 +21,8 @@ BLOCK_FRAMES = 16384
 _OPTIONS = {"protocol_whitelist": "file"}  # never a URL, and no playlist can make it one
 _CURE = "copy or export it again, or save what is left by converting it with ffmpeg"
 _AUDIO_SUFFIX = re.compile(
-    r"\.(aac|aif[cf]?|amr|au|caf|flac|m4a|mk[av]|mov|mp[34]|og[ag]|opus|rf64|w64|wave?|webm|wma)",
+    r"\.(3gp|aac|ac3|aif[cf]?|amr|ape|au|avi|bwf|caf|flac|m4[abv]|mk[av]|mov|mp[234]|og[ag]|opus"
+    r"|rf64|w64|wave?|webm|wm[av]|wv)",
     re.IGNORECASE,
 )
 
@@ -61,6 +62,8 @@ class AudioFile:
             stream = self._container.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise AudioError(f"Cannot read {path}: it has no sound track.")
+            if not stream.codec_context:
+                raise AudioError(f"Cannot read {path}: its codec is unknown; export it as WAV.")
             self._stream, self._layout = stream, stream.layout
             self.sample_rate = limits.SAMPLE_RATE.check_whole(self._stream.rate)
             self.channels = limits.CHANNELS.check_whole(self._stream.channels)
