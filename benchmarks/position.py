@@ -119,16 +119,16 @@ def report_alignment(mixture: Floats, dry: Floats, rate: int) -> None:
         ("aligned", aligned, round(found.start_s * rate)),
     ):
         score = partial(sdr_db, dry[:, at : at + len(audio)])
-        report_ours(f"{work}, {state}", ["auxiva"], [(audio, rate, 2, score)])
+        report_ours(f"{work}, {state}, SDR in dB", ["auxiva"], [(audio, rate, 2, score)])
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 def main(folder: Path) -> None:
-    print_row("Work", "Method", "Mean, dB", "Worst, dB", "CPU s per audio s")
+    print_row("Work", "Method", "Mean", "Worst", "CPU s per audio s")
     nothing: list[Separate] = [lambda mixture, _, count: np.array([mixture] * count)]
     for mixture, dry, rate in recorded(folder):
-        work = f"{len(dry)} talkers, SDR"
+        work = f"{len(dry)} talkers, SDR in dB"
         trials: list[Trial] = [(mixture, rate, len(dry), partial(sdr_db, dry))] * 3
         report(work, "unprocessed", nothing, trials)
         report_ours(work, ["duet"] if len(dry) > 2 else ["auxiva", "ilrma", "duet"], trials)
@@ -136,7 +136,7 @@ def main(folder: Path) -> None:
             runs = [partial(peer, method, rounds, seed) for seed in range(3)]
             report(work, f"pyroomacoustics' {method}, {rounds} rounds", runs, trials[:1])
 
-    work, trials = "Speech in diffuse noise, SDR", list(in_diffuse_noise(folder))
+    work, trials = "Speech in diffuse noise, SDR in dB", list(in_diffuse_noise(folder))
     report(work, "unprocessed", nothing, trials)
     report_ours(work, ["auxiva", "ilrma", "duet"], trials)
     report(work, "pyroomacoustics' ilrma", [partial(peer, "ilrma", 100, 0)], trials)
@@ -144,7 +144,12 @@ def main(folder: Path) -> None:
     report(work, "the `speech` preset", [denoise], trials)
 
     for count, methods in ((2, ["ica", "duet", "adress"]), (3, ["duet", "adress"])):
-        report_ours(f"{count} panned stems, SI-SDR gained", methods, list(panned(folder, count)))
+        trials = list(panned(folder, count))
+        report_ours(f"{count} panned stems, SI-SDR gained in dB", methods, trials)
+        for method in methods:
+            right = sum(len(rtsep.separate(*x[:2], method=method)) == count for x in trials)
+            work = f"{count} panned stems, counted right"
+            print_row(work, f"`{method}`", f"{right} of {len(trials)}", "", "")
     for each in recorded(folder):
         report_alignment(*each)
 

@@ -44,8 +44,9 @@ def locate(mixture: Mixture) -> tuple[Reals, Reals]:
 
 def _spectra(mixture: Mixture, window_ms: float) -> tuple[Spectra, Reals]:
     transform = Transform.of(mixture.sample_rate, window_ms)
-    kept = transform.bins_hz <= _TOP_HZ
-    return transform.forward(mixture.audio)[..., kept], transform.bins_hz[kept]
+    bins_hz = transform.bins_hz[transform.bins_hz <= _TOP_HZ]
+    ends = transform.overlaps  # where the cut is a click in both channels at once
+    return transform.forward(mixture.audio)[:, ends:-ends, : len(bins_hz)].copy(), bins_hz
 
 
 def _angles(spectra: Spectra) -> Floats:
@@ -68,7 +69,7 @@ def _find_angles(spectra: Spectra) -> tuple[Reals, Reals]:
 def _onsets(spectra: Spectra) -> Floats:
     """Near one where the sound is much louder than just before, so that no echo has come yet."""
     powers = np.sum(np.abs(spectra) ** 2, axis=0)
-    before = np.roll(uniform_filter1d(powers, 3, axis=1), 2, axis=0)
+    before = np.pad(uniform_filter1d(powers[:-2], 3, axis=1), ((2, 0), (0, 0)), mode="edge")
     return (powers / (powers + 4 * np.abs(before) + 1e-6 * powers.mean() + 1e-20)) ** 4
 
 

@@ -41,5 +41,5 @@ METHOD = Method(
     sources=None,
     min_channels=2,
     max_channels=2,
-    piece_seconds=30,
+    piece_seconds=20,
 )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rtsep.dsp.jit import Floats
-from rtsep.offline.filters import wiener
+from rtsep.offline.filters import shares
 from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._locating import locate
 from rtsep.offline.methods._space import Matrices, OuterProducts, adjoint, by_bin, resynthesise
@@ -25,19 +25,21 @@ _SOFTNESS = np.float32(0.7)
 def separate(mixture: Mixture) -> Floats:
     angles, delays_s = locate(mixture)
     transform = Transform.of(mixture.sample_rate, _WINDOW_MS)
-    spectra, samples = transform.forward(mixture.audio), len(mixture.audio)
     right = np.sin(angles) * np.exp(-2j * np.pi * np.outer(transform.bins_hz, delays_s))
     paths = np.stack(np.broadcast_arrays(np.cos(angles), right), axis=-1)[..., None]
     direct = paths * adjoint(paths)
 
-    vectors = by_bin(spectra)
+    vectors = by_bin(transform.forward(mixture.audio))
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-15
     directions = OuterProducts(vectors / lengths)
     if len(set(angles)) == len(angles):  # panned
-        residues = directions.forms(np.eye(2) - direct)
-        return wiener(transform, spectra, (residues.transpose(1, 2, 0) + 1e-6) ** -2, samples)
+        closeness = (directions.forms(np.eye(2) - direct) + 1e-6) ** -2
+        masks = shares(closeness.swapaxes(0, 1))[:, :, None]
+        return resynthesise(transform, mixture.audio, len(angles), lambda j: vectors * masks[j])
     claims, covariances = _learn_room(mixture, directions, lengths.std(axis=(1, 2)), direct)
-    image = _spatial_wiener(vectors, claims**_SOFTNESS, covariances.astype(np.complex64))
+    del directions, lengths
+    claims **= _SOFTNESS
+    image = _spatial_wiener(vectors, claims, covariances.astype(np.complex64))
     return resynthesise(transform, mixture.audio, len(angles), image)
 
 
@@ -53,12 +55,14 @@ def _learn_room(
     presence = np.ones(1, np.float32)
     for number in range(_ROUNDS):
         mixture.report(number / _ROUNDS)
-        closeness = 1 / (directions.forms(np.linalg.inv(covariances)) + 1e-6)
-        claims = closeness**2 * presence
+        distances = directions.forms(np.linalg.inv(covariances))
+        distances += 1e-6
+        claims = presence / distances**2
         claims /= np.linalg.det(covariances).real.astype(np.float32)[..., None]
         claims /= claims.sum(axis=1, keepdims=True)
         presence = np.tensordot(levels / levels.sum(), claims, 1) + 1e-3
-        covariances = 2 * directions.sums(claims * closeness) + _DIRECT_FRAMES * direct
+        covariances = 2 * directions.sums(np.divide(claims, distances, out=distances))
+        covariances += _DIRECT_FRAMES * direct
         covariances /= np.trace(covariances, axis1=2, axis2=3)[..., None, None]
         covariances += 1e-4 * np.eye(2)
     return claims, covariances

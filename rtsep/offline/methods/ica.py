@@ -39,5 +39,5 @@ METHOD = Method(
     suits="panned mixes, with a channel for each source",
     sources=None,
     min_channels=2,
-    piece_seconds=30,
+    piece_seconds=20,
 )

@@ -44,5 +44,5 @@ METHOD = Method(
     sources=None,
     min_channels=2,
     min_seconds=2,
-    piece_seconds=30,
+    piece_seconds=20,
 )
