@@ -71,7 +71,7 @@ class Demixer:
         Each pair of rows goes to its optimum at once (Ono and Miyabe, 2010), which takes far fewer
         rounds than a row at a time. The outputs keep a mean power of one.
         """
-        weights = 1 / variances
+        weights = np.reciprocal(variances)
         weighted = self._products.sums(weights) / self._frames
         weighted += weights.mean(axis=-1)[..., None, None] * self._noise[:, None]
         for first, second in combinations(range(self.rows.shape[1]), 2):

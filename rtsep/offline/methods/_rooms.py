@@ -56,7 +56,7 @@ def _regroup(demixer: Demixer, votes: Floats) -> None:
     After Sawada, Araki and Makino (2007). Without it, whole bands often stay exchanged.
     """
     mixing = demixer.mixing()
-    gains, phasors = np.sum(np.abs(mixing) ** 2, axis=1, dtype=np.float32), _phasors(mixing)
+    gains, phasors = np.sum(np.abs(mixing) ** 2, axis=1).astype(np.float32), _phasors(mixing)
     dominance = shares((demixer.powers() * gains[..., None]).swapaxes(0, 1)).swapaxes(0, 1)
     dominance -= dominance.mean(axis=2, keepdims=True)
     dominance /= np.linalg.norm(dominance, axis=2, keepdims=True) + 1e-9

@@ -12,7 +12,14 @@ from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import shares
 from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._locating import locate
-from rtsep.offline.methods._space import Matrices, OuterProducts, adjoint, by_bin, resynthesise
+from rtsep.offline.methods._space import (
+    Matrices,
+    OuterProducts,
+    Reals,
+    adjoint,
+    by_bin,
+    resynthesise,
+)
 from rtsep.offline.transform import Spectra, Transform
 
 _WINDOW_MS = 128
@@ -52,7 +59,7 @@ def _learn_room(
     their view of who sounds when, and that keeps a source's bins together.
     """
     covariances = direct = direct + _ECHO * np.eye(2)
-    presence = np.ones(1, np.float32)
+    presence: Reals = np.ones(1, np.float32)
     for number in range(_ROUNDS):
         mixture.report(number / _ROUNDS)
         distances = directions.forms(np.linalg.inv(covariances))
