@@ -16,7 +16,7 @@ from rtsep.offline.transform import Transform
 FLOOR = np.float32(1e-3)  # of a source's variance, against its mean
 _WINDOW_MS = 256  # most of a room's echoes must fall in one frame
 _FEWEST_WINDOWS = 12  # in a short clip, whose statistics would otherwise be too poor
-_PASSES, _ROUNDS, _SWEEPS = 3, 5, 4
+_PASSES, _ROUNDS, _SWEEPS = 3, 4, 4
 _DIRECTION = 0.5  # its weight against the envelope, where there is no echo
 
 

@@ -8,8 +8,8 @@ from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._demixing import Demixer
 from rtsep.offline.methods._rooms import FLOOR, fit_envelopes, separate_room
 
-_BASES, _ROUNDS = 12, 15
-_FIRST_UPDATES = 10
+_BASES, _ROUNDS = 12, 8
+_FIRST_UPDATES = 6  # of the NMF, before it is trusted
 
 
 def separate(mixture: Mixture) -> Floats:
