@@ -18,6 +18,7 @@ from rtsep.dsp.bearings import (
     scaled,
     store_point,
 )
+from rtsep.dsp.inlining import inlined
 from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.layout import Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, load, splat, sqrt, store, total
@@ -34,6 +35,7 @@ class Auxiva(Struct):
     moments: Tensor  # (2, 4, bins)
     agreement: Vector  # the covariance of the first source's share of the bin and of the frame
     weights: Vector
+    powers: Vector  # of the two outputs
     sums: Vector  # scratch
 
 
@@ -47,11 +49,12 @@ def plan_auxiva(hop_ms: float, bins: int) -> Auxiva:
         moments=np.zeros((2, 4, bins), np.float32),
         agreement=np.zeros(bins, np.float32),
         weights=np.zeros(bins, np.float32),
+        powers=np.zeros(2, np.float32),
         sums=np.zeros(4, np.float32),
     )
 
 
-@kernel
+@inlined
 def _demix(auxiva: Auxiva, bearings: Bearings, power: Floats, source: int, out: Floats) -> float:
     """Fill `out` with what passes the null on the other source, and return its total power."""
     whole = splat(TINY)
@@ -63,7 +66,7 @@ def _demix(auxiva: Auxiva, bearings: Bearings, power: Floats, source: int, out: 
     return float(total(whole))
 
 
-@kernel
+@inlined
 def _project(auxiva: Auxiva, source: int) -> None:
     moments = auxiva.moments[source]
     for at in range(0, moments.shape[1], LANES):
@@ -73,7 +76,7 @@ def _project(auxiva: Auxiva, source: int) -> None:
         store_point(auxiva.places[1 - source], at, scaled(other, 1 / sqrt(dot(other, other))))
 
 
-@kernel
+@inlined
 def _keep_order(auxiva: Auxiva, masks: Floats, surprise: float) -> None:
     """Exchange the sources of a bin that keeps rising when the rest of the frame falls."""
     agreement = auxiva.agreement
@@ -89,10 +92,9 @@ def _keep_order(auxiva: Auxiva, masks: Floats, surprise: float) -> None:
 @kernel
 def separate(auxiva: Auxiva, bearings: Bearings, power: Floats, step: float, masks: Floats) -> None:
     """Fill `masks` from the outputs' powers, then learn from the frame by `step`."""
-    powers = (
-        _demix(auxiva, bearings, power, 0, masks[0]),
-        _demix(auxiva, bearings, power, 1, masks[1]),
-    )
+    powers = auxiva.powers
+    for j in range(2):
+        powers[j] = _demix(auxiva, bearings, power, j, masks[j])
     normalise(masks)
     surprise = powers[0] / (powers[0] + powers[1]) - auxiva.usual_share
     auxiva.usual_share += step * surprise

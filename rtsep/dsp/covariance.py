@@ -21,6 +21,7 @@ from rtsep.dsp.bearings import (
     store_point,
 )
 from rtsep.dsp.functions import multiply
+from rtsep.dsp.inlining import inlined
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store, total
@@ -95,7 +96,7 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
     normalise(masks)
 
 
-@kernel
+@inlined
 def adopt_places(covariances: Covariances, places: Floats) -> None:
     """Filter by these places on the sphere, if there are any, and not by the learned ones."""
     for at in range(0, places.size, LANES):

@@ -9,6 +9,7 @@ import numpy as np
 
 from rtsep.dsp.bearings import TINY, Bearings, load_point, normalise
 from rtsep.dsp.functions import phasor
+from rtsep.dsp.inlining import inlined
 from rtsep.dsp.jit import Floats, helper, kernel
 from rtsep.dsp.layout import Indices, Matrix, Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, Lanes, load, maximum, pad_lanes, padded, splat, store, total
@@ -62,7 +63,7 @@ def _fit(duet: Duet, bearings: Bearings, balance: int, aligned: Floats, at: int)
     return first * load(bearings.points, at) + radius * load(aligned, at)
 
 
-@kernel
+@inlined
 def _vote(duet: Duet, bearings: Bearings, step: float) -> None:
     votes, rival, highest = duet.votes[duet.turn], duet.rival, 0.0
     for delay in range(len(votes)):

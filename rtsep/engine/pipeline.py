@@ -4,7 +4,8 @@ import numpy as np
 
 from rtsep import limits
 from rtsep.dsp.covariance import steer
-from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.inlining import inlined
+from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor
 from rtsep.dsp.simd import pad_lanes
 from rtsep.dsp.stft import Stft, analyse, overlap_add, plan_stft
@@ -98,11 +99,11 @@ def synthesise(engine: Engine) -> None:
                 remainder[i] -= tail[i]
 
 
-@helper
+@inlined
 def _run_hop(engine: Engine) -> None:
     analyse(engine.stft, engine.history)
-    sounding = False
-    for level in engine.stft.level:
+    sounding = engine.stft.level[0] > 0
+    for level in engine.stft.level[1:]:
         sounding |= level > 0
     trusted = engine.damaged <= 0
     if sounding:  # in digital silence the estimators hold still

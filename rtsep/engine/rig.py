@@ -3,7 +3,8 @@
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.inlining import inlined
+from rtsep.dsp.jit import Floats, kernel
 from rtsep.dsp.layout import Atomic, Indices, Matrix, Struct, Tensor, caster
 from rtsep.engine.meters import Meters, measure, plan_meters
 from rtsep.engine.mixer import Mixer, mix, plan_mixer
@@ -111,7 +112,7 @@ def _route(routing: Floats, first_signal: int, signals: Floats, out: Floats) -> 
                     out[i, output] += gain * signals[i, signal]
 
 
-@helper
+@inlined
 def _run_chunk(rig: Rig, block: Floats, out: Floats) -> None:
     frames, channels = block.shape
     deck, incoming = _deck_at(rig.current), rig.incoming

@@ -7,7 +7,8 @@ from rtsep.dsp.auxiva import Auxiva, plan_auxiva
 from rtsep.dsp.bearings import TINY, Bearings, plan_bearings, take_bearings
 from rtsep.dsp.covariance import Covariances, adopt_places, plan_covariances, weigh_places, whiten
 from rtsep.dsp.duet import Duet, plan_duet
-from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.inlining import inlined
+from rtsep.dsp.jit import Floats, helper
 from rtsep.dsp.layout import Struct
 from rtsep.dsp.simd import padded
 from rtsep.dsp.stft import Stft
@@ -73,7 +74,7 @@ def _learning_step(spatial: Spatial, power: Floats) -> float:
     return counted_ms / memory_ms
 
 
-@kernel
+@inlined
 def locate(spatial: Spatial, stft: Stft, masks: Floats, trusted: bool) -> None:
     """Fill `masks` if there is a method; then refine them, and prepare the spatial filter."""
     bearings, covariances = spatial.bearings, spatial.covariances
