@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from PyQt5.QtCore import QPointF, QRect
+from PyQt5.QtCore import QPointF, QRect, QSize
 from PyQt5.QtGui import QPainter, QPaintEvent, QPen
 from PyQt5.QtWidgets import QWidget
 
 from rtsep.engine.positions import Position
-from rtsep.gui.enums import LEFT, RIGHT, RenderHint
+from rtsep.gui.enums import LEFT, RIGHT, Policy, RenderHint
 from rtsep.gui.theme import SOURCE_COLOURS, colour, font
 from rtsep.gui.widgets import decibels, describe
 
@@ -28,9 +28,13 @@ class Field(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.positions: Mapping[str, Position | None] = {}
-        self.setFixedHeight(_HEIGHT)
+        self.setMinimumHeight(2 * _RADIUS)
+        self.setSizePolicy(Policy.Preferred, Policy.Maximum)
         self.setFont(font(10))
         self.show_positions({})
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, _HEIGHT)
 
     def show_positions(self, positions: Mapping[str, Position | None]) -> None:
         """It shows only while some source has a position, which takes two channels."""
@@ -45,12 +49,12 @@ class Field(QWidget):
         painter.setPen(colour("dim"))
         painter.drawText(self.rect(), LEFT, "L")
         painter.drawText(self.rect(), RIGHT, "R")
-        well = QRect(_LABEL_WIDTH, 0, self.width() - 2 * _LABEL_WIDTH, _HEIGHT)
+        well = QRect(_LABEL_WIDTH, 0, self.width() - 2 * _LABEL_WIDTH, self.height())
         painter.fillRect(well, colour("well"))
-        painter.fillRect(self.width() // 2, 0, 1, _HEIGHT, colour("hover"))
+        painter.fillRect(self.width() // 2, 0, 1, self.height(), colour("hover"))
         painter.setRenderHint(RenderHint.Antialiasing)
         painter.setPen(QPen(colour("well"), 1))
-        reach, depth = well.width() / 2 - _RADIUS - 1, _HEIGHT - 2 * _RADIUS
+        reach, depth = well.width() / 2 - _RADIUS - 1, self.height() - 2 * _RADIUS
         for index, position in enumerate(self.positions.values()):
             if position:
                 y = _RADIUS + depth * (index + 0.5) / len(self.positions)

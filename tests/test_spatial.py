@@ -7,9 +7,12 @@ import zipfile
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from conftest import command
+from jack_server import studio
 from scipy.signal import lfilter
+from test_live import lag
 
 import rtsep
 from rtsep.dsp.bearings import plan_bearings, take_bearings
@@ -150,6 +153,18 @@ def test_sources_keep_their_numbers_over_a_pause(method, pair):
     assert difference_db(stems[:, -3 * RATE :], stems[:, RATE : 4 * RATE]) < -12
 
 
+def test_sources_keep_their_numbers_while_one_talks_alone(method):
+    """An echo makes the lone talker look like two."""
+    first, second = talkers(2, seconds=32)
+    second[14 * RATE :] = 0
+    echoes = [((0.3, 300), (0.3, 450))] * 2
+    images = placed([first, second], SPACED) + placed([first, second], echoes)
+    stems = stems_of(method, images.sum(axis=0))
+    both, alone = slice(10 * RATE, 14 * RATE), slice(28 * RATE, 32 * RATE)
+    own = min(stems, key=lambda stem: difference_db(stem[both], images[0, both]))
+    assert difference_db(own[alone], images[0, alone]) < -10
+
+
 def test_positions_give_each_sources_balance_and_lead(method, pair):
     separator = rtsep.Separator(method, RATE, 2)
     assert list(separator.positions.values()) == [None, None]
@@ -235,3 +250,13 @@ def test_the_pipe_runs_a_method_and_warns_of_identical_channels(pair):
 def test_live_takes_a_preset_or_a_method(cli):
     cli("live", error="either a preset")
     cli("live", "-p", "speech", "--sources", "3", error="leave --sources out")
+
+
+def test_a_method_runs_in_the_callback_and_refuses_a_mono_device(cli, mixture, tmp_path):
+    arguments = "live --method duet -i mic --record take --seconds 2".split()
+    with studio(mixture, tmp_path) as (env, _):
+        cli(*arguments, env=env, error="is mono")
+        cli(*arguments, "--input-channels", "1,1", env=env)
+    stems = [soundfile.read(tmp_path / f"take/source-{x}.wav", dtype="float32")[0] for x in "12"]
+    heard, excerpt = sum(stems), mixture[:24000]
+    assert np.allclose(heard[lag(heard[:, 0], excerpt) :][:24000], excerpt[:, None], atol=1e-6)

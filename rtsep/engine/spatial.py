@@ -17,11 +17,12 @@ from rtsep.dsp.windows import Framing
 from rtsep.errors import ParameterError
 from rtsep.preset.model import Preset
 
-# A method remembers a quarter of what it has heard, so that its first guesses soon fade.
-_SHORTEST_MEMORY_MS, _LONGEST_MEMORY_MS, _REMEMBERED = 100, 4000, 0.25
+# A method's memory starts short, so that its first guesses soon fade. It grows with what has been
+# heard until it outlasts a talker's turn, or else the one who talks would take both places.
+_SHORTEST_MEMORY_MS, _LONGEST_MEMORY_MS, _GROWTH_MS = 100, 15_000, 20_000
 _LEVEL_RISE_MS, _LEVEL_FALL_MS = 100, 20_000
-# In nepers of power below the level: where a pause begins, and the most that it can lie below.
-_PAUSE, _DEEPEST = math.log(1e2), math.log(1e5)
+# Log powers, against the level: where a new sound and a pause begin, and the deepest pause.
+_NEW_SOUND, _PAUSE, _DEEPEST = math.log(10), math.log(1e-2), math.log(1e-5)
 
 
 class Spatial(Struct):
@@ -65,13 +66,14 @@ def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
 def _learning_step(spatial: Spatial, power: Floats) -> float:
     """Small in a pause, and large again when a sound dwarfs all that came before it."""
     now = math.log(sum_of(power) + TINY)
-    above = max(now - spatial.level, -_DEEPEST)
-    change = above * spatial.hop_ms / (_LEVEL_RISE_MS if above > 0 else _LEVEL_FALL_MS)
+    above, hop_ms = max(now - spatial.level, _DEEPEST), spatial.hop_ms
+    change = above * hop_ms / (_LEVEL_RISE_MS if above > 0 else _LEVEL_FALL_MS)
     spatial.level = now - above + change if spatial.heard_ms else now
-    counted_ms = spatial.hop_ms * math.exp(min(above + _PAUSE, 0))
-    spatial.heard_ms = spatial.heard_ms * math.exp(-max(change, 0)) + counted_ms
-    memory_ms = min(_SHORTEST_MEMORY_MS + _REMEMBERED * spatial.heard_ms, _LONGEST_MEMORY_MS)
-    return counted_ms / memory_ms
+    kept = math.exp(-max(above - _NEW_SOUND, 0) * hop_ms / _LEVEL_RISE_MS)
+    counted_ms = hop_ms * math.exp(min(above - _PAUSE, 0))
+    heard_ms = spatial.heard_ms = min(kept * spatial.heard_ms + counted_ms, _GROWTH_MS)
+    memory_ms = _SHORTEST_MEMORY_MS + heard_ms * (0.25 + heard_ms / _GROWTH_MS)
+    return counted_ms / min(memory_ms, _LONGEST_MEMORY_MS)
 
 
 @inlined
