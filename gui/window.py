@@ -109,7 +109,7 @@ class Window(QFrame):
         self.bases.setEnabled(learned)
         self._show_bases(self.bases.isChecked())
         self.teach.extend.setChecked(self.teach.extend.isChecked() and learned)
-        self.teach.extend.setVisible(learned)
+        self.teach.extend.setEnabled(learned)
 
     def _follow_session(self) -> None:
         session, spectrogram = self.session, self.stage.spectrogram

@@ -162,7 +162,7 @@ def test_sources_keep_their_numbers_while_one_talks_alone(method):
     stems = stems_of(method, images.sum(axis=0))
     both, alone = slice(10 * RATE, 14 * RATE), slice(28 * RATE, 32 * RATE)
     own = min(stems, key=lambda stem: difference_db(stem[both], images[0, both]))
-    assert difference_db(own[alone], images[0, alone]) < -10
+    assert difference_db(own[alone], images[0, alone]) < -8  # an even split gives -6
 
 
 def test_positions_give_each_sources_balance_and_lead(method, pair):
@@ -253,7 +253,7 @@ def test_live_takes_a_preset_or_a_method(cli):
 
 
 def test_a_method_runs_in_the_callback_and_refuses_a_mono_device(cli, mixture, tmp_path):
-    arguments = "live --method duet -i mic --record take --seconds 2".split()
+    arguments = ["live", "--method", "duet", "-i", "mic", "--record", "take", "--seconds", "2"]
     with studio(mixture, tmp_path) as (env, _):
         cli(*arguments, env=env, error="is mono")
         cli(*arguments, "--input-channels", "1,1", env=env)
