@@ -3,6 +3,9 @@
 Each output is a null on the other source's place. Iterative projection is then a piece of
 geometry: a source's mean bearing, weighted by its inverse power, must lie on the chord between
 the two places, so the line from its own place through that mean leads to the other's.
+
+Left alone, whole ranges of bins can settle with their sources exchanged. A rougher estimate that
+is the same at all frequencies keeps them in order (after Sawada et al., 2004).
 """
 
 import numpy as np
@@ -25,15 +28,17 @@ from rtsep.dsp.simd import LANES, load, splat, sqrt, store, total
 
 _RADIUS = 0.9997  # keeps the means off the sphere: the ridge
 _LEAK = 1e-4  # of a null
-_ORDER_STEP, _ORDER_MARGIN = 0.0025, 1e-3  # the first is per 10 ms
+_ORDER_MEMORY_MS, _ORDER_MARGIN = 4000, 1e-3
+_OWN_BIN = 0.1  # the weight of the guide's mask in a bin, against that of its whole frame
 
 
 class Auxiva(Struct):
     order_step: float
-    usual_share: float = 0.5  # the first source's, of a frame's power
+    usual_share: float = 0.5  # of a frame, that the guide gives the first source
     places: Tensor  # (2, 3, bins), on the sphere
     moments: Tensor  # (2, 4, bins)
-    agreement: Vector  # the covariance of the first source's share of the bin and of the frame
+    hints: Vector  # per bin: above zero where the guide expects the first source
+    agreement: Vector  # the running mean of the hint times the first source's lead
     weights: Vector
     powers: Vector  # of the two outputs
     sums: Vector  # scratch
@@ -44,9 +49,10 @@ def plan_auxiva(hop_ms: float, bins: int) -> Auxiva:
     places = np.zeros((2, 3, bins), np.float32)
     places[:, 0] = [[1], [-1]]
     return Auxiva(
-        order_step=_ORDER_STEP * hop_ms / 10,
+        order_step=hop_ms / _ORDER_MEMORY_MS,
         places=places,
         moments=np.zeros((2, 4, bins), np.float32),
+        hints=np.zeros(bins, np.float32),
         agreement=np.zeros(bins, np.float32),
         weights=np.zeros(bins, np.float32),
         powers=np.zeros(2, np.float32),
@@ -77,11 +83,23 @@ def _project(auxiva: Auxiva, source: int) -> None:
 
 
 @inlined
-def _keep_order(auxiva: Auxiva, masks: Floats, surprise: float) -> None:
-    """Exchange the sources of a bin that keeps rising when the rest of the frame falls."""
-    agreement = auxiva.agreement
+def _take_hints(auxiva: Auxiva, bearings: Bearings, guide: Floats, step: float) -> None:
+    share = whole = splat(0)
+    for at in range(0, len(guide), LANES):
+        magnitude = load(bearings.salience, at) * load(bearings.salience, at)
+        share, whole = share + magnitude * load(guide, at), whole + magnitude
+    surprise = total(share) / total(whole) - auxiva.usual_share
+    auxiva.usual_share += step * surprise
+    for at in range(0, len(guide), LANES):
+        store(auxiva.hints, at, surprise + _OWN_BIN * (load(guide, at) - 0.5))
+
+
+@inlined
+def _keep_order(auxiva: Auxiva, masks: Floats) -> None:
+    """Exchange the sources of a bin that keeps contradicting the hints."""
+    agreement, hints = auxiva.agreement, auxiva.hints
     for i in range(len(agreement)):
-        agreement[i] += auxiva.order_step * ((masks[0, i] - 0.5) * surprise - agreement[i]) + TINY
+        agreement[i] += auxiva.order_step * ((masks[0, i] - 0.5) * hints[i] - agreement[i]) + TINY
         if agreement[i] < -_ORDER_MARGIN:
             agreement[i] = -agreement[i]
             for pair in (auxiva.places, auxiva.moments):
@@ -91,16 +109,15 @@ def _keep_order(auxiva: Auxiva, masks: Floats, surprise: float) -> None:
 
 @kernel
 def separate(auxiva: Auxiva, bearings: Bearings, power: Floats, step: float, masks: Floats) -> None:
-    """Fill `masks` from the outputs' powers, then learn from the frame by `step`."""
+    """Replace `masks`, the guide, by the outputs' shares; then learn from the frame by `step`."""
+    _take_hints(auxiva, bearings, masks[0], step)
     powers = auxiva.powers
     for j in range(2):
         powers[j] = _demix(auxiva, bearings, power, j, masks[j])
     normalise(masks)
-    surprise = powers[0] / (powers[0] + powers[1]) - auxiva.usual_share
-    auxiva.usual_share += step * surprise
     for j in range(2):
         for at in range(0, len(power), LANES):
             store(auxiva.weights, at, load(power, at) * (1 / powers[j]))
         accumulate(bearings, auxiva.weights, step, auxiva.moments[j], auxiva.sums)
         _project(auxiva, j)
-    _keep_order(auxiva, masks, surprise)
+    _keep_order(auxiva, masks)

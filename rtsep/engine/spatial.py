@@ -57,7 +57,7 @@ def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
         hop_ms=framing.hop_ms,
         bearings=plan_bearings(bins * bool(method or filters)),
         auxiva=plan_auxiva(framing.hop_ms, bins * (method == "auxiva")),
-        duet=plan_duet(framing, sources * (method == "duet")),
+        duet=plan_duet(framing, sources * bool(method)),
         covariances=plan_covariances(framing, sources, bins * filters),
     )
 
@@ -83,9 +83,8 @@ def locate(spatial: Spatial, stft: Stft, masks: Floats, trusted: bool) -> None:
     take_bearings(bearings, stft.spectra, stft.power)
     if spatial.has_method:
         step = _learning_step(spatial, stft.power) if trusted else 0.0
-        if len(spatial.duet.peaks):
-            duet.separate(spatial.duet, bearings, step, masks)
-        else:
+        duet.separate(spatial.duet, bearings, step, masks)  # also AuxIVA's guide
+        if len(spatial.auxiva.weights):
             auxiva.separate(spatial.auxiva, bearings, stft.power, step, masks)
     # A channel that dies must not move every source to the other side.
     spatial.steering = len(covariances.weights) > 0 and min(stft.level[0], stft.level[1]) > 0
