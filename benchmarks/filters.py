@@ -11,7 +11,7 @@ from benchmarks.cases import cases, print_row
 from rtsep.dsp.factorisation import factorise, initial_bases
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import Filter
-from rtsep.offline.transform import Transform
+from rtsep.offline.transform import Spectra, Transform
 
 _WINDOW_MS, _RANK, _MAX_STEPS = 93, 50, 60
 _WEIGHTS = 0.01, 0.1, 1, 10, 100, 1000, 10000
@@ -32,14 +32,17 @@ class Song:
         self._mixture = spectra.sum(axis=0)
         self._powers = np.stack([model(np.abs(source)) ** 2 for source in spectra])
 
+    def _estimates(self, filter_: Filter) -> Iterator[Spectra]:
+        return filter_.estimates(self._transform, self._mixture, self._powers, self.truth.shape[1])
+
+    def _audio(self, spectra: Spectra) -> Floats:
+        return self._transform.inverse(spectra[:, None], self.truth.shape[1])
+
     def stems(self, filter_: Filter) -> Floats:
-        samples = self.truth.shape[1]
-        return filter_.apply(self._transform, self._mixture, self._powers, samples)[..., None]
+        return self._audio(list(self._estimates(filter_))[-1])
 
     def stems_by_step(self, filter_: Filter) -> Iterator[Floats]:
-        samples = self.truth.shape[1]
-        for spectra in filter_.estimates(self._transform, self._mixture, self._powers, samples):
-            yield self._transform.inverse(spectra[:, None], samples)
+        return map(self._audio, self._estimates(filter_))
 
     def sdr_db(self, stems: Floats) -> float:
         """That of BSS Eval's images variant, which needs no projection."""

@@ -142,3 +142,18 @@ def test_flac_is_turned_down_and_says_so_rather_than_clip(trio_path, trio, mixtu
     assert f"loud.wav are all {20 * np.log10(peak):.2f} dB down" in result.stderr
     assert "soft" not in result.stderr
     assert {path.suffix for path in (tmp_path / "loud").iterdir()} == {".flac"}
+
+
+def test_in_stereo_position_helps_and_identical_channels_cost_nothing(trio, truth, mixture):
+    pans = [1, 0.2], [0.7, 0.7], [0.2, 1]
+    panned = {name: x[:, None] * pan for (name, x), pan in zip(truth.items(), pans, strict=True)}
+    stereo = sum(panned.values())
+    stems = stacked(stereo, trio)
+    assert np.allclose(stems.sum(axis=0), stereo, atol=1e-4)
+    for worse in (
+        stacked(stereo, trio.with_settings(spatial=False)),
+        stacked(stereo, trio, live=True),
+    ):
+        assert score_db(stems, panned) > score_db(worse, panned) + 1
+    doubled = stacked(np.stack([mixture, mixture], axis=1), trio)
+    assert si_sdr_db(doubled[..., 0], stacked(mixture, trio)) > 45

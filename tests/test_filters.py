@@ -28,7 +28,8 @@ def test_with_true_powers_each_refinement_helps(truth):
     spectra = transform.forward(sources)[:, 0]
 
     def score_db(filter_):
-        stems = filter_.apply(transform, spectra.sum(axis=0), np.abs(spectra) ** 2, RATE)
+        *_, last = filter_.estimates(transform, spectra.sum(axis=0), np.abs(spectra) ** 2, RATE)
+        stems = transform.inverse(last, RATE).T
         assert np.allclose(stems.sum(axis=0), sources.sum(axis=0)[:, 0], atol=1e-5)
         return si_sdr_db(stems, sources)
 

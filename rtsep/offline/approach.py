@@ -87,7 +87,7 @@ class Approach:
         elif self.live or self.preset.method:
             stream = aligned_stems(Separator(self.preset, sample_rate, channels), blocks)
         else:
-            stream = hindsight_stems(self.preset, self.filter, usable, sample_rate)
+            stream = hindsight_stems(self.preset, self.filter, usable, sample_rate, channels)
         frames = 0
         for stems in stream:
             frames += stems.shape[1]

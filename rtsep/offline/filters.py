@@ -34,15 +34,13 @@ class Filter:
     weight: float = 0  # of consistency, for a mixture whose bins have a mean power of one
     steps: int = 0  # of conjugate gradient, at most
 
-    def apply(self, transform: Transform, mixture: Spectra, powers: Floats, samples: int) -> Floats:
-        """One channel's stems, (sources, samples). `powers` are on the scale of |mixture|²."""
-        *_, spectra = self.estimates(transform, mixture, powers, samples)
-        return transform.inverse(spectra, samples).T
-
     def estimates(
         self, transform: Transform, mixture: Spectra, powers: Floats, samples: int
     ) -> Iterator[Spectra]:
-        """The sources' spectra before the first step and after each, all in the same array."""
+        """The sources' spectra before the first step and after each, all in the same array.
+
+        `mixture` is one channel, and `powers` are on the scale of its squared magnitudes.
+        """
         level = np.float32(np.mean(np.abs(mixture) ** 2, dtype=np.float64))
         if level < _TINY:
             yield mixture * shares(powers)

@@ -9,7 +9,8 @@ from rtsep.offline.activations import Activations
 from rtsep.offline.filters import Filter, shares
 from rtsep.offline.passes import Passes
 from rtsep.offline.pieces import piecewise
-from rtsep.offline.transform import Transform
+from rtsep.offline.places import Places
+from rtsep.offline.transform import Transform, mean_power
 from rtsep.preset.model import Preset
 
 _WINDOW_MS = 93
@@ -27,14 +28,20 @@ _FILTERS = {
 
 
 def hindsight_stems(
-    preset: Preset, filter_name: str | None, blocks: Iterable[Floats], sample_rate: int
+    preset: Preset,
+    filter_name: str | None,
+    blocks: Iterable[Floats],
+    sample_rate: int,
+    channels: int,
 ) -> Iterator[Floats]:
     drafter: Callable[[Floats], Floats] = (
         Activations(preset, preset.bases, sample_rate)
         if preset.bases and not (preset.network or preset.settings.adaptation_ms)
-        else Passes(preset, sample_rate)
+        else Passes(preset.with_settings(spatial=False), sample_rate)
     )
     filter_, transform = _FILTERS[filter_name or "caw"], Transform.of(sample_rate, _WINDOW_MS)
+    spatial = preset.settings.spatial and channels == 2
+    places = Places(transform, len(preset.sources)) if spatial else None
 
     def draft(audio: Floats) -> Floats:
         stems = drafter(audio - (offset := _offset(audio)))
@@ -44,8 +51,7 @@ def hindsight_stems(
     def refilter(drafts: Floats) -> Floats:
         drafts = drafts.copy()  # the next piece shares some of it
         drafts[-1] -= (offset := _offset(drafts.sum(axis=0)))
-        channels = np.split(drafts, drafts.shape[2], axis=2)
-        stems = np.concatenate([_refiltered(x, filter_, transform) for x in channels], axis=2)
+        stems = _refiltered(drafts, filter_, transform, places)
         stems[-1] += offset
         return stems
 
@@ -61,9 +67,16 @@ def _offset(audio: Floats) -> Floats:
     return sounding * (totals[0] / np.maximum(totals[1], 1))
 
 
-def _refiltered(drafts: Floats, filter_: Filter, transform: Transform) -> Floats:
-    """One channel. A draft is a masked mixture, so its magnitudes stand in the ratio of powers."""
-    spectra = transform.forward(drafts)[:, 0]
-    mixture = spectra.sum(axis=0)
-    powers = shares(np.abs(spectra)) * np.abs(mixture) ** 2
-    return filter_.apply(transform, mixture, powers, drafts.shape[1])[..., None]
+def _refiltered(
+    drafts: Floats, filter_: Filter, transform: Transform, places: Places | None
+) -> Floats:
+    """A draft is a masked mixture, so its magnitudes stand in the ratio of the sources' powers."""
+    spectra, samples = transform.forward(drafts), drafts.shape[1]
+    mixture, masks = spectra.sum(axis=0), shares(np.sqrt(mean_power(spectra)))
+    spectra[...] = 0
+    if places:
+        masks, spectra = places.refine(mixture, masks)
+    for channel, heard in enumerate(mixture):
+        *_, filtered = filter_.estimates(transform, heard, masks * np.abs(heard) ** 2, samples)
+        spectra[:, channel] += filtered
+    return transform.inverse(spectra, samples)
