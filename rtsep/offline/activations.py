@@ -30,7 +30,9 @@ class Activations:
         self._emphasis, self._taught = bases.emphasis, len(bases.spectra)
         self._spectra = _transposed(bases, preset.bands_hz)
         self._owners = np.tile(np.repeat(np.arange(self._sources), bases.counts), len(_SEMITONES))
-        self._weights = np.repeat(1 / (1 + _COST_PER_SEMITONE * abs(_SEMITONES)), self._taught)
+        self._weights: Floats = np.repeat(
+            1 / (1 + _COST_PER_SEMITONE * abs(_SEMITONES)), self._taught
+        )
 
     def __call__(self, audio: Floats) -> Floats:
         settings, spectra = self._settings, self._transform.forward(audio)

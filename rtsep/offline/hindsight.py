@@ -1,5 +1,6 @@
 """The best that a preset can do with a whole signal: draft the stems, then filter by the draft."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -18,7 +19,9 @@ _DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS = 8, 0.5
 # The filter holds a dozen spectrograms per source, and only looks a few frames away.
 _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS = 2, 0.2
 # Drafted powers are rough: trusting the phase model more, or iterating longer, gains nothing.
-_KAPPA, _WEIGHT, _STEPS = 0.15, 1.0, 2
+_KAPPA, _WEIGHT, _STEPS = 0.15, 3.0, 3
+# At least this far up, phase is modelled. Above, partials wander and a plain mask does as well.
+_PHASE_BAND_HZ, _EDGE_BINS = 2700, 4
 _FILTERS = {
     "wiener": Filter(),
     "anisotropic": Filter(kappa=_KAPPA),
@@ -37,7 +40,7 @@ def hindsight_stems(
     drafter: Callable[[Floats], Floats] = (
         Activations(preset, preset.bases, sample_rate)
         if preset.bases and not (preset.network or preset.settings.adaptation_ms)
-        else Passes(preset.with_settings(spatial=False), sample_rate)
+        else Passes(preset, sample_rate)
     )
     filter_, transform = _FILTERS[filter_name or "caw"], Transform.of(sample_rate, _WINDOW_MS)
     spatial = preset.settings.spatial and channels == 2
@@ -73,10 +76,16 @@ def _refiltered(
     """A draft is a masked mixture, so its magnitudes stand in the ratio of the sources' powers."""
     spectra, samples = transform.forward(drafts), drafts.shape[1]
     mixture, masks = spectra.sum(axis=0), shares(np.sqrt(mean_power(spectra)))
-    spectra[...] = 0
-    if places:
-        masks, spectra = places.refine(mixture, masks)
-    for channel, heard in enumerate(mixture):
-        *_, filtered = filter_.estimates(transform, heard, masks * np.abs(heard) ** 2, samples)
-        spectra[:, channel] += filtered
+    masks, steering = places.refine(mixture, masks) if places else (masks, None)
+    np.multiply(mixture, masks[:, None], out=spectra)
+    # The lowest bins are the transform of the same signal at a fraction of the rate.
+    fraction = 2 ** int(math.log2(transform.sample_rate / 2 / _PHASE_BAND_HZ))
+    narrow = Transform(transform.sample_rate // fraction, transform.hop // fraction)
+    low, kept = np.s_[..., : narrow.size // 2 + 1], np.s_[..., : narrow.size // 2 - _EDGE_BINS]
+    for channel, heard in enumerate(mixture[low]):
+        powers = masks[low] * np.abs(heard) ** 2
+        *_, filtered = filter_.estimates(narrow, heard, powers, -(-samples // fraction))
+        spectra[:, channel][kept] = filtered[kept]
+    if steering is not None:
+        spectra += steering
     return transform.inverse(spectra, samples)
