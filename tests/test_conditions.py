@@ -126,3 +126,10 @@ def test_a_folder_whose_name_is_not_utf_8_takes_a_recording(mixture, tmp_path):
     recorder.write(("a",), mixture[None, :, None])
     recorder.close()
     assert np.array_equal(read_audio(recorder.paths[0])[0][:, 0], mixture)
+
+
+def test_a_folder_whose_name_is_not_utf_8_takes_flac(cli, mixture, tmp_path):
+    soundfile.write(tmp_path / "a.wav", mixture[:RATE], RATE, "FLOAT")
+    cli("separate", "a.wav", "-p", "drums", "--live", "--format", "flac", "-o", "caf\udce9")
+    stems = [read_audio(path)[0] for path in (tmp_path / "caf\udce9/a").iterdir()]
+    assert np.allclose(sum(stems)[:, 0], mixture[:RATE], atol=1e-6)

@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rtsep
+from rtsep.engine.pipeline import plan_engine
 from rtsep.output import file_names
 from rtsep.preset.library import destination
+from rtsep.preset.model import Bases
 
 
 def npy(array, **options):
@@ -156,3 +158,10 @@ def test_names_become_safe_and_distinct_file_names():
         "é = 犬",
         "__",
     ]
+
+
+def test_the_shortest_memory_for_adaptation_does_not_overflow():
+    ones = np.ones((2, 2), np.float32)
+    bases, bands_hz = Bases.of([ones, ones], ones[0]), np.array([0, 4000], np.float32)
+    preset = rtsep.Preset(("a", "b"), (0, 0), rtsep.Settings(adaptation_ms=1e-320), bands_hz, bases)
+    assert np.isfinite(plan_engine(preset, RATE, 1).estimator.nmf.adaptation)

@@ -16,6 +16,7 @@ import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.engine.bridge import plan_bridge, pull
 from rtsep.engine.mixer import Faders
+from rtsep.engine.rig import mix_routing, stem_routing
 from rtsep.engine.ring import drain, plan_ring, push
 from rtsep.hosts.callbacks import compiled, on_input, plan_port
 from rtsep.hosts.desk import Desk
@@ -128,6 +129,20 @@ def test_a_recording_runs_on_through_preset_changes(trio, mixture, tmp_path):
     ]
     recorder.close()
     assert np.allclose(np.concatenate(parts)[480:], mixture[:-480], atol=1e-6)
+
+
+def test_a_swap_to_more_sources_records_all_and_is_refused_if_outputs_lack(trio, mixture, tmp_path):
+    desk = Desk(drums := rtsep.load_preset("drums"), RATE, [0], 2)
+    desk.rig.routing = stem_routing(1, 2)
+    with pytest.raises(rtsep.ParameterError, match="carries 2 stems and this preset has 3"):
+        desk.set_preset(trio)
+    desk.rig.routing = mix_routing(1, 2)
+    desk.add_listener((recorder := Recorder(tmp_path, drums.sources, RATE)).write)
+    desk.set_preset(trio)
+    play(desk, mixture)
+    recorder.close()
+    stems = [soundfile.read(tmp_path / f"part-2/{x}.wav")[0][-RATE:] for x in trio.sources]
+    assert np.allclose(stems, rtsep.Separator(trio, RATE).process(mixture)[:, -RATE:], atol=1e-6)
 
 
 def test_a_full_ring_drops_whole_blocks_and_counts_them():

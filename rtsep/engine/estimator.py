@@ -56,7 +56,7 @@ def _plan_nmf(preset: Preset, framing: Framing) -> Nmf:
     costs, adaptation = _zeros(count) + 1, 0.0
     if bases and settings.adaptation_ms:
         costs[count - bases.counts[-1] :] = _ADAPTIVE_COST
-        adaptation = bases.counts[-1] * framing.hop_ms / settings.adaptation_ms
+        adaptation = bases.counts[-1] * framing.hop_ms / max(settings.adaptation_ms, 1e-3)
     return Nmf(
         beta=settings.beta,
         iterations=max(1, round(settings.iterations * framing.hop_ms / _ITERATIONS_HOP_MS)),

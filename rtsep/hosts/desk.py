@@ -12,6 +12,7 @@ from rtsep.engine.pipeline import plan_framing
 from rtsep.engine.positions import Position, read_hindrance, read_positions
 from rtsep.engine.rig import Deck, offer, plan_deck, plan_rig
 from rtsep.engine.ring import drain
+from rtsep.errors import ParameterError
 from rtsep.preset.model import Preset
 
 # Gets the source names and their stems, (sources, frames, channels), from before the mixer.
@@ -67,6 +68,12 @@ class Desk:
 
     def set_preset(self, preset: Preset, faders: Faders | None = None) -> None:
         """Crossfade to it. The faders stay as they are if the sources do."""
+        stems_out = self.rig.routing[:, self.channels :].any(axis=0).sum() // self.channels
+        if 0 < stems_out < len(preset.sources):
+            raise ParameterError(
+                f"The output carries {stems_out} stems and this preset has "
+                f"{len(preset.sources)}; start again with it."
+            )
         faders = faders or (
             self.faders if preset.sources == self.preset.sources else Faders.of(preset)
         )

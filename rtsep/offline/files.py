@@ -13,7 +13,7 @@ import soundfile
 from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError, OutputError
 from rtsep.hosts.decoding import AudioFile
-from rtsep.hosts.stem_files import StemFiles, stem_paths
+from rtsep.hosts.stem_files import StemFiles, native_name, stem_paths
 from rtsep.offline.approach import Approach
 from rtsep.output import check_free, replacing
 
@@ -85,9 +85,9 @@ def _turn_into_flac(path: Path, gain: float) -> None:
     try:
         with (
             replacing(path, force=True) as temporary,
-            soundfile.SoundFile(path) as wav,
+            soundfile.SoundFile(native_name(path)) as wav,
             soundfile.SoundFile(
-                temporary, "w", wav.samplerate, wav.channels, "PCM_24", format="FLAC"
+                native_name(temporary), "w", wav.samplerate, wav.channels, "PCM_24", format="FLAC"
             ) as flac,
         ):
             for block in wav.blocks(_BLOCK_FRAMES):
