@@ -14,9 +14,11 @@ from rtsep.errors import (
 
 if TYPE_CHECKING:
     from rtsep.engine.separator import Separator
+    from rtsep.learning.discovering import discover
     from rtsep.learning.learn import learn
+    from rtsep.offline.alignment import align
     from rtsep.offline.approach import separate
-    from rtsep.preset.library import load_preset
+    from rtsep.preset.library import load_preset, method_preset
     from rtsep.preset.model import Preset, Settings
 
 __version__ = "0.1.0"
@@ -30,8 +32,11 @@ __all__ = [
     "RtsepError",
     "Separator",
     "Settings",
+    "align",
+    "discover",
     "learn",
     "load_preset",
+    "method_preset",
     "separate",
 ]
 
@@ -40,8 +45,11 @@ _HOMES = {
     "Preset": "preset.model",
     "Separator": "engine.separator",
     "Settings": "preset.model",
+    "align": "offline.alignment",
+    "discover": "learning.discovering",
     "learn": "learning.learn",
     "load_preset": "preset.library",
+    "method_preset": "preset.library",
     "separate": "offline.approach",
 }
 

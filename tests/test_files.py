@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from itertools import count
 
 import numpy as np
 import pytest
@@ -14,7 +15,10 @@ import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.limits import FILTERS
 from rtsep.offline.approach import Approach
+from rtsep.offline.filters import wiener
+from rtsep.offline.method import Method
 from rtsep.offline.pieces import cut, join
+from rtsep.offline.transform import Transform
 
 
 def stacked(audio, preset, rate=RATE, **choices):
@@ -157,3 +161,32 @@ def test_in_stereo_position_helps_and_identical_channels_cost_nothing(trio, trut
         assert score_db(stems, panned) > score_db(worse, panned) + 1
     doubled = stacked(np.stack([mixture, mixture], axis=1), trio)
     assert si_sdr_db(doubled[..., 0], stacked(mixture, trio)) > 45
+
+
+def test_a_live_method_on_a_file_is_its_stream_and_refuses_identical_channels(truth):
+    audio = np.stack(list(truth.values())[:2], axis=1) @ np.float32([[1, 0.3], [0.2, 1]])
+    separator = rtsep.Separator(rtsep.method_preset("duet"), RATE, 2)
+    streamed = separator.process(audio)[:, separator.latency_samples :]
+    stems = stacked(audio, None, method="duet", live=True)
+    assert np.array_equal(stems[:, : streamed.shape[1]], streamed)
+    with pytest.raises(rtsep.AudioError, match="channels are identical"):
+        rtsep.separate(audio[:, [0, 0]], RATE, method="duet", live=True)
+
+
+def test_a_methods_stems_keep_their_order_between_pieces_and_through_silence(monkeypatch):
+    rate, time = 8000, np.arange(8000 * 30) / 8000
+    tones = np.sin(2 * np.pi * np.outer([200, 2000], time)) * (time > 12)
+    calls = count()
+
+    def by_pitch_in_any_order(mixture):
+        transform = Transform.of(rate, 32)
+        spectra, low = transform.forward(mixture.audio), transform.bins_hz < 1000
+        masks = np.float32([low, ~low])[:: (-1) ** next(calls)]
+        return wiener(transform, spectra, masks, len(mixture.audio))
+
+    method = Method(by_pitch_in_any_order, "pitch", "", sources=None, piece_seconds=5)
+    for module in ("approach", "blind"):
+        monkeypatch.setattr(f"rtsep.offline.{module}.load_method", lambda name: method)
+    stems = stacked(tones.sum(axis=0), None, rate, method="any")
+    assert next(calls) > 3
+    assert si_sdr_db(stems, tones) > 35

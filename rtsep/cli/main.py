@@ -6,6 +6,7 @@ import sys
 import click
 
 from rtsep import __version__
+from rtsep.cli.align import align
 from rtsep.cli.bench import bench
 from rtsep.cli.demo import demo
 from rtsep.cli.eval import eval_command
@@ -28,6 +29,7 @@ from rtsep.errors import RtsepError
         live,
         pipe,
         separate,
+        align,
         eval_command,
         export,
         devices,

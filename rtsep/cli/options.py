@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,6 @@ def _gains(_context: object, _option: object, texts: tuple[str, ...]) -> dict[st
 preset_option = click.option(
     "-p",
     "--preset",
-    required=True,
     metavar="PRESET",
     help="A name from `rtsep presets`, or a file.",
 )
@@ -42,10 +42,15 @@ gain_option = click.option(
     "--gain", multiple=True, callback=_gains, metavar="NAME=DB", help="Set a fader."
 )
 
-_APPROACH_OPTIONS = (
-    click.option(
-        "-p", "--preset", metavar="PRESET", help="A name from `rtsep presets`, or a file."
-    ),
+
+def together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+# How to separate a whole signal. The command passes these on to `chosen_approach`.
+approach_options = together(
+    preset_option,
     click.option("--method", metavar="NAME", help="With no preset: a name from `rtsep methods`."),
     click.option("--sources", type=int, metavar="N", help="How many sources the method finds."),
     click.option(
@@ -54,13 +59,6 @@ _APPROACH_OPTIONS = (
     click.option("--live", is_flag=True, help="Give exactly what the live stream gives."),
     click.option("--latency-ms", type=float, help="The same, at this latency, from 3 to 100."),
 )
-
-
-def approach_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """How to separate a whole signal. The command passes these on to `chosen_approach`."""
-    for option in reversed(_APPROACH_OPTIONS):
-        command = option(command)
-    return command
 
 
 def chosen_approach(preset: str | None, **choices: Any) -> "Approach":

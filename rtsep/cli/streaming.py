@@ -1,32 +1,24 @@
 """What `rtsep live` and `rtsep pipe` share: the choice of a preset or a live method."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from rtsep.cli.options import preset_option, together
 from rtsep.cli.terminal import complain
 
 if TYPE_CHECKING:
     from rtsep.preset.model import Preset
 
-_OPTIONS = (
-    click.option(
-        "-p", "--preset", metavar="PRESET", help="A name from `rtsep presets`, or a file."
-    ),
+# The command passes these on to `chosen_preset`.
+preset_or_method_options = together(
+    preset_option,
     click.option(
         "--method", metavar="NAME", help="With no preset: auxiva or duet, on two channels."
     ),
     click.option("--sources", type=int, metavar="N", help="How many duet finds. [default: 2]"),
 )
-
-
-def preset_or_method_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command passes these on to `chosen_preset`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def chosen_preset(preset: str | None, method: str | None, sources: int | None) -> "Preset":

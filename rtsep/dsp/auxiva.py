@@ -21,8 +21,7 @@ from rtsep.dsp.bearings import (
     scaled,
     store_point,
 )
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, kernel
+from rtsep.dsp.jit import Floats, inlined, kernel
 from rtsep.dsp.layout import Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, load, splat, sqrt, store, total
 

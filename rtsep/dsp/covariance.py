@@ -21,8 +21,7 @@ from rtsep.dsp.bearings import (
     store_point,
 )
 from rtsep.dsp.functions import multiply
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.jit import Floats, helper, inlined, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store, total
 from rtsep.dsp.windows import Framing

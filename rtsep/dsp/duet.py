@@ -9,8 +9,7 @@ import numpy as np
 
 from rtsep.dsp.bearings import TINY, Bearings, load_point, normalise
 from rtsep.dsp.functions import phasor
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, helper, kernel
+from rtsep.dsp.jit import Floats, helper, inlined, kernel
 from rtsep.dsp.layout import Indices, Matrix, Struct, Tensor, Vector
 from rtsep.dsp.simd import LANES, Lanes, load, maximum, pad_lanes, padded, splat, store, total
 from rtsep.dsp.windows import Framing

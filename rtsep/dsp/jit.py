@@ -41,6 +41,14 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(**OPTIONS | options)(function))
 
 
+def inlined(function: Function) -> Function:
+    """For a step with one caller, into which numba pastes it before compiling.
+
+    Every kernel and helper optimises anew all that it calls, which takes seconds near the top.
+    """
+    return cast(Function, numba.njit(inline="always", **OPTIONS)(function))
+
+
 def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
     """Compile `function` now as a C function; the result's `address` is its pointer."""
     options = OPTIONS | {"_nrt": True}  # `carray` needs the runtime, though it never calls it

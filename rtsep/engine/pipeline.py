@@ -4,8 +4,7 @@ import numpy as np
 
 from rtsep import limits
 from rtsep.dsp.covariance import steer
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, kernel
+from rtsep.dsp.jit import Floats, inlined, kernel
 from rtsep.dsp.layout import Matrix, Struct, Tensor
 from rtsep.dsp.simd import pad_lanes
 from rtsep.dsp.stft import Stft, analyse, overlap_add, plan_stft

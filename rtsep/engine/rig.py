@@ -3,8 +3,7 @@
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, kernel
+from rtsep.dsp.jit import Floats, inlined, kernel
 from rtsep.dsp.layout import Atomic, Indices, Matrix, Struct, Tensor, caster
 from rtsep.engine.meters import Meters, measure, plan_meters
 from rtsep.engine.mixer import Mixer, mix, plan_mixer

@@ -7,8 +7,7 @@ from rtsep.dsp.auxiva import Auxiva, plan_auxiva
 from rtsep.dsp.bearings import TINY, Bearings, plan_bearings, take_bearings
 from rtsep.dsp.covariance import Covariances, adopt_places, plan_covariances, weigh_places, whiten
 from rtsep.dsp.duet import Duet, plan_duet
-from rtsep.dsp.inlining import inlined
-from rtsep.dsp.jit import Floats, helper
+from rtsep.dsp.jit import Floats, helper, inlined
 from rtsep.dsp.layout import Struct
 from rtsep.dsp.simd import padded
 from rtsep.dsp.stft import Stft

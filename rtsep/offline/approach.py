@@ -11,7 +11,7 @@ from rtsep.dsp.jit import Floats
 from rtsep.engine.separator import Separator, as_samples
 from rtsep.errors import AudioError, ParameterError
 from rtsep.hosts.aligned import aligned_stems
-from rtsep.offline.blind import blind_stems
+from rtsep.offline.blind import blind_stems, with_positions
 from rtsep.offline.hindsight import hindsight_stems
 from rtsep.offline.method import load_method
 from rtsep.preset.library import method_preset
@@ -81,13 +81,17 @@ class Approach:
         """
         sample_rate = limits.SAMPLE_RATE.check_whole(sample_rate)
         limits.CHANNELS.check(channels)
-        usable = self._usable(blocks, sample_rate)
-        if not self.preset:
-            stream = blind_stems(str(self.method), self.sources, usable, sample_rate, on_seconds)
-        elif self.live or self.preset.method:
-            stream = aligned_stems(Separator(self.preset, sample_rate, channels), blocks)
+        preset, usable = self.preset, self._usable(blocks, sample_rate)
+        if not preset:
+            name = str(self.method)
+            stream = blind_stems(name, self.sources, usable, sample_rate, channels, on_seconds)
+        elif preset.method:
+            checked = with_positions(preset.method, usable, sample_rate)
+            stream = aligned_stems(Separator(preset, sample_rate, channels), checked)
+        elif self.live:
+            stream = aligned_stems(Separator(preset, sample_rate, channels), blocks)
         else:
-            stream = hindsight_stems(self.preset, self.filter, usable, sample_rate, channels)
+            stream = hindsight_stems(preset, self.filter, usable, sample_rate, channels)
         frames = 0
         for stems in stream:
             frames += stems.shape[1]

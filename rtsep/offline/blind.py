@@ -12,6 +12,8 @@ from rtsep.offline.pieces import cut, join
 _OVERLAP = 1 / 8  # of a piece: long enough for most sources to sound in it
 # Channels that differ by less than this carry only one position, and an encoder's rounding.
 _DISTINCT_DB = -50
+_USUAL_FLOW = 2 * 48000  # samples a second
+_OTHERS = "`rtsep methods` lists those that need only one channel"
 
 
 def blind_stems(
@@ -19,11 +21,12 @@ def blind_stems(
     sources: int | None,
     blocks: Iterable[Floats],
     sample_rate: int,
+    channels: int,
     on_seconds: Callable[[float], None],
 ) -> Iterator[Floats]:
     """Blocks of stems. `on_seconds` hears how much of the signal is done."""
     method = load_method(name)
-    length = round(method.piece_seconds * sample_rate)
+    length = round(_piece_seconds(method, sample_rate, channels) * sample_rate)
     overlap = round(_OVERLAP * length)
 
     def separated() -> Iterator[Floats]:
@@ -52,6 +55,23 @@ def blind_stems(
     return join(separated(), overlap)
 
 
+def with_positions(name: str, blocks: Iterable[Floats], sample_rate: int) -> Iterator[Floats]:
+    """The same signal, once its first sound has shown that a live method can use it."""
+    pieces = cut(blocks, round(load_method(name).piece_seconds * sample_rate), overlap=0)
+    for piece in pieces:
+        _check_positions(name, piece, sample_rate)
+        yield piece
+        if piece.any():
+            yield from pieces
+
+
+def _piece_seconds(method: Method, sample_rate: int, channels: int) -> float:
+    """Shorter where samples come faster, to spare memory. Demixing needs them all the more."""
+    if method.min_channels > 1:
+        return method.piece_seconds
+    return method.piece_seconds * min(max(_USUAL_FLOW / (sample_rate * channels), 1 / 3), 1)
+
+
 def _separate(method: Method, mixture: Mixture) -> Floats:
     audio = mixture.audio
     level = np.float32(np.sqrt(np.mean(np.square(audio, dtype=np.float64))))
@@ -77,9 +97,8 @@ def _order_following(before: Floats, after: Floats) -> list[int]:
 
 def _check_fit(name: str, method: Method, audio: Floats, sample_rate: int) -> None:
     seconds, channels = len(audio) / sample_rate, audio.shape[1]
-    other = "`rtsep methods` lists those that need only one channel"
     if channels < method.min_channels:
-        raise AudioError(f"{name} tells sources apart by position, and this is mono; {other}.")
+        raise AudioError(f"{name} tells sources apart by position, and this is mono; {_OTHERS}.")
     if channels > method.max_channels:
         raise AudioError(f"{name} takes at most {method.max_channels} channels, not {channels}.")
     if seconds < method.min_seconds:
@@ -87,9 +106,15 @@ def _check_fit(name: str, method: Method, audio: Floats, sample_rate: int) -> No
             f"{name} needs at least {method.min_seconds:g} s of audio, and this is too short "
             f"({seconds:.2f} s)."
         )
-    if method.min_channels > 1 and audio.any() and not _has_positions(audio):
+    if method.min_channels > 1:
+        _check_positions(name, audio, sample_rate)
+
+
+def _check_positions(name: str, audio: Floats, sample_rate: int) -> None:
+    if len(audio) > 1 and audio.any() and not _has_positions(audio):
+        seconds = len(audio) / sample_rate
         dead = (audio.std(axis=0) < audio.std(axis=0).max() * 10 ** (_DISTINCT_DB / 20)).any()
         cause = "only one channel has sound" if dead else "the channels are identical but for gain"
         raise AudioError(
-            f"{name} tells sources apart by position, and for {seconds:.0f} s {cause}; {other}."
+            f"{name} tells sources apart by position, and for {seconds:.0f} s {cause}; {_OTHERS}."
         )
