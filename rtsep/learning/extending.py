@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rtsep.dsp.jit import Floats
-from rtsep.learning.bases import learn_spectra, spectrogram
+from rtsep.learning.bases import ITERATIONS_OF_MORE, learn_spectra, spectrogram
 from rtsep.learning.editing import edit, trace, with_new_source
 from rtsep.learning.remixing import ExampleRemix
 from rtsep.offline.approach import separate
@@ -39,6 +39,7 @@ def _add_bases(preset: Preset, name: str, sound: Floats, sample_rate: int) -> Pr
         return replace(preset, bases=Bases.of(spectra, emphasis))
     at = len(spectra) - bool(settings.adaptation_ms)
     spectra.insert(at, learn_spectra(frames, min(map(len, spectra)), settings.beta))
+    preset = preset.with_settings(iterations=max(settings.iterations, ITERATIONS_OF_MORE))
     # A tracker that was refined without this source would work against it.
     return _with_source(preset, name, bases=Bases.of(spectra, emphasis), network=None)
 
