@@ -23,6 +23,8 @@ _FIRST_ROUNDS, _LATER_ROUNDS, _KEPT = 10, 25, 2
 
 
 class Activations:
+    piece_seconds = 4
+
     def __init__(self, preset: Preset, bases: Bases, sample_rate: int) -> None:
         self._settings, self._sources = preset.settings, len(preset.sources)
         self._transform = Transform.of(sample_rate, _LONGER * preset.settings.window_ms)

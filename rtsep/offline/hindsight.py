@@ -1,7 +1,7 @@
 """The best that a preset can do with a whole signal: draft the stems, then filter by the draft."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from rtsep.offline.transform import Transform, mean_power
 from rtsep.preset.model import Preset
 
 _WINDOW_MS = 93
-_DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS = 8, 0.5
+_DRAFT_OVERLAP_SECONDS = 0.3
 # The filter holds a dozen spectrograms per source, and only looks a few frames away.
 _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS = 2, 0.2
 # Drafted powers are rough: trusting the phase model more, or iterating longer, gains nothing.
@@ -37,7 +37,7 @@ def hindsight_stems(
     sample_rate: int,
     channels: int,
 ) -> Iterator[Floats]:
-    drafter: Callable[[Floats], Floats] = (
+    drafter = (
         Activations(preset, preset.bases, sample_rate)
         if preset.bases and not (preset.network or preset.settings.adaptation_ms)
         else Passes(preset, sample_rate)
@@ -58,7 +58,7 @@ def hindsight_stems(
         stems[-1] += offset
         return stems
 
-    drafts = piecewise(draft, blocks, sample_rate, _DRAFT_SECONDS, _DRAFT_OVERLAP_SECONDS)
+    drafts = piecewise(draft, blocks, sample_rate, drafter.piece_seconds, _DRAFT_OVERLAP_SECONDS)
     return piecewise(refilter, drafts, sample_rate, _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS)
 
 

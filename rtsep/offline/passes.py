@@ -17,6 +17,8 @@ _DETUNING = 1.05
 
 
 class Passes:
+    piece_seconds = 8  # each piece costs a run-up
+
     def __init__(self, preset: Preset, sample_rate: int) -> None:
         self._sample_rate = sample_rate
         self._passes = [(preset, 1, 0.35), (preset, -1, 0.25)]  # with direction and weight
