@@ -116,6 +116,19 @@ def test_a_dead_or_copied_channel_is_no_source(method):
 
 
 @pytest.mark.parametrize("method", DEMIXING)
+def test_an_offset_is_no_source(method):
+    images = panned(TALKERS[:2, : 3 * RATE], (20, 65))
+    mixture = images.sum(axis=0)
+    stems = separate(mixture + np.float32([5, -2]) * mixture.std(), method)
+    assert improvement_db(stems[0], images[0], mixture) > 15
+
+
+@pytest.mark.parametrize("method", ["duet", "adress"])
+def test_a_channel_may_be_wired_the_wrong_way_round(method):
+    assert worst_gain_db(panned(TALKERS[:3], (15, 45, 75)) * np.float32([1, -1]), method) > 8
+
+
+@pytest.mark.parametrize("method", DEMIXING)
 def test_too_few_channels_point_to_duet(method):
     with pytest.raises(rtsep.AudioError, match=r"2 are too few for 3.*duet"):
         separate(panned(TALKERS[:3], (15, 45, 75)).sum(axis=0), method, 3)

@@ -37,6 +37,7 @@ class Method:
     sources: int | None = 2  # unless the user says; None if the method estimates it
     min_channels: int = 1  # from two on, they must also differ by more than a gain
     max_channels: int = int(limits.CHANNELS.high)
+    channel_per_source: bool = False  # it finds no more sources than there are channels
     min_seconds: float = 1
     piece_seconds: float = 60  # of a longer signal, it gets from half to 1.5 times this at once
     max_seconds: float = math.inf
@@ -45,11 +46,12 @@ class Method:
 
     @property
     def needs(self) -> str:
-        channels = f"{self.min_channels} to {self.max_channels} channels"
-        if self.min_channels == self.max_channels:
-            channels = f"{self.min_channels} channels"
+        """For `rtsep methods`. It says nothing of channels where one is enough."""
         most = f"to {self.max_seconds:g} s" if math.isfinite(self.max_seconds) else "s or more"
-        return f"{channels}, {self.min_seconds:g} {most}"
+        seconds = f"{self.min_seconds:g} {most}"
+        if self.channel_per_source:
+            return f"a channel for each source, {seconds}"
+        return f"{self.min_channels} channels, {seconds}" if self.min_channels > 1 else seconds
 
 
 def method_names() -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from rtsep.dsp.factorisation import factorise
@@ -44,11 +45,9 @@ class Components:
 
         These are not in the paper. They keep a drum's low and high parts together.
         """
-        from scipy.ndimage import uniform_filter1d  # slow to import
-
         change = np.abs(np.diff(self.activations, axis=0)).sum(axis=0)
         movement = np.log(change / self.activations.sum(axis=0) + 1e-6)
-        smooth = uniform_filter1d(self.spectra, _PARTIAL_BINS)
+        smooth = scipy.ndimage.uniform_filter1d(self.spectra, _PARTIAL_BINS)
         noisiness = np.minimum(self.spectra, smooth).sum(axis=1)
         cues = _MOVEMENT_WEIGHT * _poles(movement), _NOISINESS_WEIGHT * _poles(noisiness)
         return replace(self, envelopes=np.hstack([self.envelopes, *cues]))

@@ -1,7 +1,7 @@
 """Where the sources of a two-channel mixture are: the pan angle and the delay of each."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+import scipy
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Mixture
@@ -59,8 +59,8 @@ def _nearest(values: Reals, centres: Reals) -> Reals:
 
 def _find_angles(spectra: Spectra) -> tuple[Reals, Reals]:
     """Bins count where the channels stay in step for a few frames, as a lone source's do."""
-    left, right = np.abs(uniform_filter1d(np.abs(spectra) ** 2, 3, axis=1))
-    cross = uniform_filter1d(spectra[0] * spectra[1].conj(), 3, axis=0)
+    left, right = np.abs(scipy.ndimage.uniform_filter1d(np.abs(spectra) ** 2, 3, axis=1))
+    cross = scipy.ndimage.uniform_filter1d(spectra[0] * spectra[1].conj(), 3, axis=0)
     total = left + right + 1e-15
     impurity = np.abs(left * right - np.abs(cross) ** 2) / total**2
     return pan_peaks(_angles(spectra), np.sqrt(total) / (impurity + _PURE))
@@ -69,7 +69,8 @@ def _find_angles(spectra: Spectra) -> tuple[Reals, Reals]:
 def _onsets(spectra: Spectra) -> Floats:
     """Near one where the sound is much louder than just before, so that no echo has come yet."""
     powers = np.sum(np.abs(spectra) ** 2, axis=0)
-    before = np.pad(uniform_filter1d(powers[:-2], 3, axis=1), ((2, 0), (0, 0)), mode="edge")
+    smooth = scipy.ndimage.uniform_filter1d(powers[:-2], 3, axis=1)
+    before = np.pad(smooth, ((2, 0), (0, 0)), mode="edge")
     return (powers / (powers + 4 * np.abs(before) + 1e-6 * powers.mean() + 1e-20)) ** 4
 
 
@@ -81,7 +82,7 @@ def _delay_support(phases: Floats, weights: Floats, bins_hz: Reals) -> Reals:
         return bins * _PHASES + np.rint(turns * _PHASES).astype(int) % _PHASES
 
     counts = np.bincount(cells(phases / (2 * np.pi)).ravel(), weights.ravel(), len(bins) * _PHASES)
-    counts = gaussian_filter1d(counts.reshape(-1, _PHASES), 1, mode="wrap")
+    counts = scipy.ndimage.gaussian_filter1d(counts.reshape(-1, _PHASES), 1, mode="wrap")
     totals = counts.sum(axis=1, keepdims=True)
     # High bins tell near delays apart, and low ones far delays.
     counts *= bins_hz[:, None] ** 0.3 / (totals + 0.05 * totals.mean() + 1e-30)

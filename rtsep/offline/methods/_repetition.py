@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
-import scipy.fft
+import scipy
 from numpy.typing import NDArray
-from scipy.signal import find_peaks
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.methods._song import Song
@@ -26,12 +25,13 @@ def periods(song: Song, excerpt: slice = slice(None)) -> NDArray[np.intp]:
     longest = min(song.frames_in(_LONGEST_SECONDS), len(power) // _REPEATS)
     lags = np.arange(song.frames_in(_SHORTEST_SECONDS), longest + 1)
     beats = scipy.fft.irfft(rhythms, size)[lags] / (len(power) - lags)
-    return lags[peaks(beats)]
+    return lags[maxima(beats)]
 
 
-def peaks(values: NDArray[np.floating], distance: int = 1) -> NDArray[np.intp]:
-    """Local maxima, which may be at either end, highest first."""
-    found = find_peaks(np.pad(values, 1, constant_values=-np.inf), distance=distance)[0] - 1
+def maxima(values: NDArray[np.floating], distance: int = 1) -> NDArray[np.intp]:
+    """Local ones, which may be at either end, highest first."""
+    padded = np.pad(values, 1, constant_values=-np.inf)
+    found = scipy.signal.find_peaks(padded, distance=distance)[0] - 1
     return found[np.argsort(-values[found])]
 
 

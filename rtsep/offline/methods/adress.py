@@ -9,6 +9,7 @@ import numpy as np
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import wiener
 from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._conditioning import in_phase
 from rtsep.offline.methods._peaks import clearest, pan_peaks
 from rtsep.offline.transform import Transform
 
@@ -16,6 +17,7 @@ _WINDOW_MS = 93
 _DEEP_NULL = 1e-4  # what is left of a bin that one source has to itself
 
 
+@in_phase
 def separate(mixture: Mixture) -> Floats:
     transform = Transform.of(mixture.sample_rate, _WINDOW_MS)
     left, right = spectra = transform.forward(mixture.audio)

@@ -2,9 +2,12 @@
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._conditioning import without_offset, without_silent_ends
 from rtsep.offline.methods._rooms import fit_envelopes, separate_room
 
 
+@without_silent_ends
+@without_offset
 def separate(mixture: Mixture) -> Floats:
     return separate_room(mixture, fit_envelopes)
 
@@ -12,9 +15,10 @@ def separate(mixture: Mixture) -> Floats:
 METHOD = Method(
     separate,
     cue="position",
-    suits="talkers in a room, with a microphone for each",
+    suits="talkers in a room",
     sources=None,
     min_channels=2,
+    channel_per_source=True,
     min_seconds=2,
     piece_seconds=20,
 )

@@ -5,13 +5,14 @@ or not, while the accompaniment's smear. The lines are kept, and time is warped 
 """
 
 import numpy as np
+import scipy
 import soxr
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import shares
 from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._conditioning import without_silent_ends
 from rtsep.offline.methods._melody import pitches_hz, track
 from rtsep.offline.methods._song import Song, with_accompaniment
 from rtsep.offline.transform import Transform, mean_power
@@ -29,6 +30,7 @@ _PERIODS = 16  # in the comb's window, and so the bins from one harmonic to the 
 _TOOTH_BINS = 2.25  # to either side
 
 
+@without_silent_ends
 def separate(mixture: Mixture) -> Floats:
     song = Song(mixture, _WINDOW_MS, _OVERLAPS)
     # One more sample, so that rounding never leaves the result short.
@@ -40,8 +42,8 @@ def separate(mixture: Mixture) -> Floats:
     unwarped = np.interp(np.arange(warped[-1] + 1), warped, samples)
     for done, channel in enumerate(audio.T):
         mixture.report(done / len(audio.T))
-        steady = ndimage.map_coordinates(channel, [unwarped])
-        channel[:] = ndimage.map_coordinates(_harmonics(steady), [warped]) * voicing
+        steady = scipy.ndimage.map_coordinates(channel, [unwarped])
+        channel[:] = scipy.ndimage.map_coordinates(_harmonics(steady), [warped]) * voicing
     vocals = soxr.resample(audio, _RATE, mixture.sample_rate)[: len(mixture.audio)]
     return with_accompaniment(vocals, mixture.audio)
 
@@ -51,14 +53,14 @@ def _melody(song: Song) -> tuple[NDArray[np.float64], Floats]:
     salience = _salience(song)
     path = track(salience, _LEAP_COST / _STEPS)
     strength = np.maximum(salience[np.arange(len(path)), path], 0)
-    strength = ndimage.gaussian_filter1d(strength, song.frames_in(_VOICING_SECONDS))
+    strength = scipy.ndimage.gaussian_filter1d(strength, song.frames_in(_VOICING_SECONDS))
     return pitches_hz(_STEPS)[path], strength**4 / (strength**4 + _VOICED**4)
 
 
 def _salience(song: Song) -> Floats:
     """Sums over harmonics, (frames, pitches), scaled so that a frame's best averages one."""
     magnitudes = np.sqrt(song.power[:, : song.bins_in(_MELODY_HZ)])
-    envelope = ndimage.uniform_filter1d(magnitudes.mean(axis=0), song.bins_in(_ENVELOPE_HZ))
+    envelope = scipy.ndimage.uniform_filter1d(magnitudes.mean(axis=0), song.bins_in(_ENVELOPE_HZ))
     magnitudes /= (envelope + 1e-3 * envelope.max()) ** _WHITENING
     magnitudes = np.maximum(magnitudes - _held(magnitudes, song), 0)
     harmonics = np.arange(magnitudes.shape[1]) * song.bin_hz / pitches_hz(_STEPS)[:, None]
@@ -73,7 +75,7 @@ def _salience(song: Song) -> Floats:
 def _held(magnitudes: Floats, song: Song) -> Floats:
     """What stays steady is seldom sung."""
     step = song.frames_in(_HELD_SECONDS / _HELD_TAPS)
-    medians = ndimage.median_filter(magnitudes[::step], _HELD_TAPS, axes=0)
+    medians = scipy.ndimage.median_filter(magnitudes[::step], _HELD_TAPS, axes=0)
     return np.repeat(medians, step, axis=0)[: len(magnitudes)]
 
 
@@ -84,7 +86,7 @@ def _harmonics(steady: Floats) -> Floats:
     offsets = (harmonics - np.maximum(np.round(harmonics), 1)) * _PERIODS
     teeth = (1 / (1 + (offsets / _TOOTH_BINS) ** 8)).astype(np.float32)
     power, gaps = mean_power(spectra), 1 - teeth
-    between = np.abs(ndimage.uniform_filter1d(power * gaps, _PERIODS + 1)) / gaps.mean()
+    between = np.abs(scipy.ndimage.uniform_filter1d(power * gaps, _PERIODS + 1)) / gaps.mean()
     spectra *= teeth * shares(np.stack([power, between]))[0]
     return transform.inverse(spectra, len(steady))[:, 0]
 

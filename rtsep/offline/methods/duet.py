@@ -11,6 +11,7 @@ import numpy as np
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import shares
 from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._conditioning import in_phase
 from rtsep.offline.methods._locating import locate
 from rtsep.offline.methods._space import (
     Matrices,
@@ -29,6 +30,7 @@ _DIRECT_FRAMES = 0.3  # the weight of the direct path, against what is heard
 _SOFTNESS = np.float32(0.7)
 
 
+@in_phase
 def separate(mixture: Mixture) -> Floats:
     angles, delays_s = locate(mixture)
     transform = Transform.of(mixture.sample_rate, _WINDOW_MS)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._conditioning import without_offset, without_silent_ends
 from rtsep.offline.methods._demixing import Demixer, count_sources, images
 from rtsep.offline.methods._space import by_bin
 from rtsep.offline.transform import Transform
@@ -18,6 +19,8 @@ _ROUNDS = 30
 _FLOOR = np.float32(1e-5)
 
 
+@without_silent_ends
+@without_offset
 def separate(mixture: Mixture) -> Floats:
     sources = count_sources(mixture)
     transform = Transform.of(mixture.sample_rate, _WINDOW_MS, overlaps=2)
@@ -36,8 +39,9 @@ def separate(mixture: Mixture) -> Floats:
 METHOD = Method(
     separate,
     cue="position",
-    suits="panned mixes, with a channel for each source",
+    suits="panned mixes, with no delays or echoes",
     sources=None,
     min_channels=2,
+    channel_per_source=True,
     piece_seconds=20,
 )

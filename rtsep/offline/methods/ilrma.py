@@ -5,6 +5,7 @@ import numpy as np
 from rtsep.dsp.factorisation import improve
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Method, Mixture
+from rtsep.offline.methods._conditioning import without_offset, without_silent_ends
 from rtsep.offline.methods._demixing import Demixer
 from rtsep.offline.methods._rooms import FLOOR, fit_envelopes, separate_room
 
@@ -12,6 +13,8 @@ _BASES, _ROUNDS = 12, 8
 _FIRST_UPDATES = 6  # of the NMF, before it is trusted
 
 
+@without_silent_ends
+@without_offset
 def separate(mixture: Mixture) -> Floats:
     def fit(demixer: Demixer) -> None:
         fit_envelopes(demixer)  # from a random start, the result would be a matter of luck
@@ -40,9 +43,10 @@ def _bands(bins: int) -> Floats:
 METHOD = Method(
     separate,
     cue="position",
-    suits="talkers or instruments in a room, with a microphone for each",
+    suits="talkers or instruments in a room",
     sources=None,
     min_channels=2,
+    channel_per_source=True,
     min_seconds=2,
     piece_seconds=20,
 )

@@ -13,6 +13,7 @@ import numpy as np
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import shares
 from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._conditioning import without_silent_ends
 from rtsep.offline.methods._repetition import MIN_SECONDS, median, periodic_median, periods
 from rtsep.offline.methods._song import Song
 
@@ -23,6 +24,7 @@ _LOOPS = 4
 _ROUNDS = 3
 
 
+@without_silent_ends
 def separate(mixture: Mixture) -> Floats:
     song = Song(mixture, _WINDOW_MS)
     kernels, magnitudes = _kernels(song), np.sqrt(song.power)

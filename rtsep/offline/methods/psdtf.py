@@ -14,6 +14,6 @@ STAGES = (
 METHOD = Method(
     partial(separate, stages=STAGES),
     cue="timbre",
-    suits="A few steady notes or tones, one per source, with partials that overlap",
+    suits="a few steady notes or tones, one per source, with partials that overlap",
     expected_seconds=partial(expected_seconds, stages=STAGES),
 )

@@ -14,7 +14,7 @@ STAGES = (
 METHOD = Method(
     partial(separate, stages=STAGES),
     cue="timbre",
-    suits="The same as psdtf, by the published model, at many times the cost",
+    suits="the same as psdtf, by the published model, at many times the cost",
     max_seconds=30,
     expected_seconds=partial(expected_seconds, stages=STAGES),
 )

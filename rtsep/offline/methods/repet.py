@@ -5,6 +5,7 @@ A research baseline: see US patent 9,093,056.
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._conditioning import without_silent_ends
 from rtsep.offline.methods._repetition import (
     MIN_SECONDS,
     periodic_median,
@@ -16,6 +17,7 @@ from rtsep.offline.methods._song import Song
 _WINDOW_MS = 46
 
 
+@without_silent_ends
 def separate(mixture: Mixture) -> Floats:
     song = Song(mixture, _WINDOW_MS)
     return without_background(song, periodic_median(song.magnitudes, periods(song)[0]))

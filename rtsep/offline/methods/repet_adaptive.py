@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rtsep.dsp.jit import Floats
 from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._conditioning import without_silent_ends
 from rtsep.offline.methods._repetition import (
     MIN_SECONDS,
     median_of_repeats,
@@ -23,6 +24,7 @@ _CONTEXT_SECONDS, _STEP_SECONDS = 10, 2  # in which, and how often, the period i
 _REPEATS = 5
 
 
+@without_silent_ends
 def separate(mixture: Mixture) -> Floats:
     song = Song(mixture, _WINDOW_MS)
     return without_background(song, median_of_repeats(song.magnitudes, _nearest_repeats(song)))

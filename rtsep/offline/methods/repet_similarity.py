@@ -8,10 +8,11 @@ import numpy as np
 from rtsep.dsp.jit import Floats
 from rtsep.offline.filters import shares
 from rtsep.offline.method import VOICE_STEMS, Method, Mixture
+from rtsep.offline.methods._conditioning import without_silent_ends
 from rtsep.offline.methods._repetition import (
     MIN_SECONDS,
+    maxima,
     median_of_repeats,
-    peaks,
     without_background,
 )
 from rtsep.offline.methods._song import Song
@@ -20,11 +21,12 @@ _WINDOW_MS = 46
 _APART_SECONDS = 1  # nearer frames are alike because they hold the same sung note
 
 
+@without_silent_ends
 def separate(mixture: Mixture) -> Floats:
     song = Song(mixture, _WINDOW_MS)
     shapes = np.sqrt(shares(song.power.T).T)  # of unit length, so that products are cosines
     apart = song.frames_in(_APART_SECONDS)
-    repeats = (peaks(similarities, apart) for similarities in shapes @ shapes.T)
+    repeats = (maxima(similarities, apart) for similarities in shapes @ shapes.T)
     return without_background(song, median_of_repeats(song.magnitudes, repeats))
 
 
