@@ -7,14 +7,13 @@ from itertools import combinations, product
 from pathlib import Path
 
 import click
-import fast_bss_eval
 import numpy as np
 import pyroomacoustics
 import soxr
-from scipy.optimize import linear_sum_assignment
 
 import rtsep
 from benchmarks import rooms
+from benchmarks.bss import matched_sdr_db
 from benchmarks.cases import cases, print_row
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
@@ -44,12 +43,6 @@ def peer(method: str, rounds: int, seed: int, mixture: Floats, *_: int) -> Float
     spectra = getattr(pyroomacoustics.bss, method)(spectra, n_iter=rounds, proj_back=True)
     stems = stft.synthesis(spectra, size, hop, win=stft.compute_synthesis_window(window, hop))
     return stems[size - hop :][: len(mixture)].T[..., None]
-
-
-def sdr_db(dry: Floats, stems: Floats) -> float:
-    """BSS Eval's sources variant at the first microphone, with the best matching of stems."""
-    scores = fast_bss_eval.sdr_loss(stems[..., 0].astype(float), dry.astype(float), pairwise=True)
-    return float(np.mean(-scores[linear_sum_assignment(scores)]))
 
 
 def gain_db(images: Floats, stems: Floats) -> float:
@@ -88,7 +81,8 @@ def in_diffuse_noise(folder: Path) -> Iterator[Trial]:
         speech, noise, rate = case.stems["speech"], case.stems["noise"], case.sample_rate
         (image,) = rooms.images([speech], rate, rng, spacing_m=spacing_m, rt60_s=0.2)
         field = rooms.diffuse(noise, rate, rng, spacing_m)
-        yield image + field * image.std() / field.std(), rate, 2, partial(sdr_db, speech[None])
+        score = partial(matched_sdr_db, speech[None], sample_rate=rate)
+        yield image + field * image.std() / field.std(), rate, 2, score
 
 
 def panned(folder: Path, count: int) -> Iterator[Trial]:
@@ -118,7 +112,7 @@ def report_alignment(mixture: Floats, dry: Floats, rate: int) -> None:
         ("drifting", drifting, late),
         ("aligned", aligned, round(found.start_s * rate)),
     ):
-        score = partial(sdr_db, dry[:, at : at + len(audio)])
+        score = partial(matched_sdr_db, dry[:, at : at + len(audio)], sample_rate=rate)
         report_ours(f"{work}, {state}, SDR in dB", ["auxiva"], [(audio, rate, 2, score)])
 
 
@@ -129,7 +123,8 @@ def main(folder: Path) -> None:
     nothing: list[Separate] = [lambda mixture, _, count: np.array([mixture] * count)]
     for mixture, dry, rate in recorded(folder):
         work = f"{len(dry)} talkers, SDR in dB"
-        trials: list[Trial] = [(mixture, rate, len(dry), partial(sdr_db, dry))] * 3
+        score = partial(matched_sdr_db, dry, sample_rate=rate)
+        trials: list[Trial] = [(mixture, rate, len(dry), score)] * 3
         report(work, "unprocessed", nothing, trials)
         report_ours(work, ["duet"] if len(dry) > 2 else ["auxiva", "ilrma", "duet"], trials)
         for method, rounds in product(("auxiva", "ilrma"), (20, 100)) if len(dry) == 2 else ():

@@ -10,10 +10,9 @@ import pyroomacoustics
 from scipy.signal import fftconvolve
 
 import rtsep
+from benchmarks.bss import matched_sdr_db
 from benchmarks.cases import Case, cases, print_row
 from rtsep.dsp.jit import Floats
-from rtsep.evaluation.measures import energies, ratios
-from rtsep.evaluation.pairing import best_order
 from rtsep.hosts.aligned import aligned_stems
 from rtsep.preset.library import method_preset
 
@@ -28,24 +27,20 @@ def streamed(preset: rtsep.Preset, audio: Floats, sample_rate: int) -> tuple[Flo
     return stems, (time.process_time() - start) * sample_rate / len(audio)
 
 
-def mean_sdr_db(case: Case, stems: Floats) -> float:
-    """BSS Eval's sources variant at the first microphone, in the stems' best order."""
-    settled = slice(_SETTLING_SECONDS * case.sample_rate, None)
-    truths = [x[settled, None] for x in case.stems.values()]
-    results = [x[settled, :1] for x in stems]
-    order = best_order(truths, results, case.sample_rate, dry=True)
-    table = energies(truths, [[results[order[i]]] for i in range(len(truths))])
-    return float(np.mean([ratios(row[0], dry=True)["sdr"] for row in table]))
+def settled_sdr_db(case: Case, stems: Floats) -> float:
+    settled = np.s_[:, _SETTLING_SECONDS * case.sample_rate :]
+    dry = np.array(list(case.stems.values()))
+    return matched_sdr_db(dry[settled], stems[settled], case.sample_rate)
 
 
 def method_table(folder: Path) -> None:
     print_row("two-microphones, after 3 s", "Method", "Mixture's SDR", "SDR", "CPU, %")
     for case in cases(folder / "two-microphones"):
         count = len(case.stems)
-        untouched_db = mean_sdr_db(case, np.stack([case.mixture] * count))
+        untouched_db = settled_sdr_db(case, np.stack([case.mixture] * count))
         for name in ("auxiva", "duet") if count == 2 else ("duet",):
             stems, cpu = streamed(method_preset(name, count), case.mixture, case.sample_rate)
-            print_row(case.folder.name, name, untouched_db, mean_sdr_db(case, stems), 100 * cpu)
+            print_row(case.folder.name, name, untouched_db, settled_sdr_db(case, stems), 100 * cpu)
 
 
 def _with_stems(case: Case, images: list[Floats]) -> Case:

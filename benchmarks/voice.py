@@ -11,11 +11,8 @@ import rtsep
 from benchmarks.cases import Case, cases, print_row
 from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
+from rtsep.evaluation.measures import sdr_db
 from rtsep.offline.method import VOICE_STEMS, load_method, method_names
-
-
-def sdr_db(estimate: Floats, truth: Floats) -> float:
-    return float(10 * np.log10(np.sum(truth**2) / np.sum((truth - estimate) ** 2)))
 
 
 def separated(clips: list[Case], **how: Any) -> tuple[list[tuple[Case, dict[str, Floats]]], float]:

@@ -97,6 +97,11 @@ def _db(signal: float, error: float) -> float:
     return round(10 * math.log10(max(signal, floor) / max(error, floor)), 9)
 
 
+def sdr_db(estimate: Floats, truth: Floats) -> float:
+    """That of BSS Eval's images variant, which needs no projection."""
+    return _db(energy(truth), energy(estimate - truth))
+
+
 def sdr_by_second(truths: Sequence[Floats], estimates: Sequence[Floats], rate: int) -> Doubles:
     """(sources, seconds). Like museval, it leaves out seconds in which any truth is silent."""
     rows = []
@@ -104,7 +109,7 @@ def sdr_by_second(truths: Sequence[Floats], estimates: Sequence[Floats], rate: i
         second = slice(start, start + rate)
         if all(truth[second].any() for truth in truths):
             pairs = ((x[second], y[second]) for x, y in zip(truths, estimates, strict=False))
-            rows.append([_db(energy(truth), energy(each - truth)) for truth, each in pairs])
+            rows.append([sdr_db(each, truth) for truth, each in pairs])
     return np.reshape(rows, (-1, len(estimates))).T
 
 
