@@ -6,6 +6,7 @@ import io
 import json
 import re
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -15,6 +16,7 @@ from click.testing import CliRunner
 from conftest import RATE
 from PIL import Image
 from test_eval_cases import write
+from voices import panned, voices
 
 import rtsep
 from rtsep.cli.main import cli as group
@@ -25,6 +27,7 @@ from rtsep.evaluation.excerpts import Gallery
 from rtsep.evaluation.lineup import Lineup, Source
 from rtsep.evaluation.pairing import Pair
 from rtsep.evaluation.results import Group, Row
+from rtsep.offline.methods import rpca
 
 TALKERS = 0.05 * np.random.default_rng(0).laplace(size=(2, 16000)) ** 3 / 20
 
@@ -112,6 +115,24 @@ def test_numbered_stems_are_matched_and_the_variants_stay_apart(tmp_path):
     assert counts == {("images", 2), ("sources", 1)}
 
 
+def test_a_live_methods_stems_are_matched_too(tmp_path):
+    left, right = panned(voices(2, 4), (20, 70))
+    write(tmp_path / "a", 16000, x=left, y=right)
+    write(tmp_path / "b", 16000, x=right, y=left)
+    rows = result_rows(report(tmp_path, "--method", "auxiva", "--live"))
+    assert min(row["scores"]["gain"] for row in rows) > 5
+    assert rows[0]["result"] == rows[3]["result"] != rows[1]["result"]
+
+
+def test_a_presets_numbered_stems_are_matched_unless_a_map_pairs_them(case, trio, tmp_path):
+    names = "source-3", "source-1", "source-2"
+    path = replace(trio, sources=names, scores_db={}).save(tmp_path / "discovered.rtsep")
+    rows = result_rows(report(case, "-p", path, "--live"))
+    assert {x["truth"]: x["result"] for x in rows} == dict(zip(trio.sources, names, strict=True))
+    rows = result_rows(report(case, "-p", path, "--live", "--map", f"source-1={trio.sources[0]}"))
+    assert [(row["result"], row["truth"]) for row in rows] == [("source-1", trio.sources[0])]
+
+
 def test_the_files_are_self_contained_and_names_stay_text(case, trio, trio_path, tmp_path):
     name = "=1+1 <script>é{{ 2 }}"
     folder = case.rename(case.with_name(name)).parent
@@ -177,6 +198,30 @@ def test_mistakes_are_refused_before_any_work(tmp_path, option, value, error):
     write(tmp_path, a=TALKERS[0], b=TALKERS[1])
     with pytest.raises(rtsep.ParameterError, match=error):
         run(tmp_path, "-p", "speech", option, value)
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ("--sources 3", "is for a method"),
+        ("--latency-ms 1", "from 3 to 100"),
+        ("--live --filter caw", "does not run live"),
+        ("--map c=a", "choose from a, rest"),
+    ],
+)
+def test_mistakes_are_refused_before_any_learning(tmp_path, monkeypatch, options, error):
+    write(write(tmp_path, a=TALKERS[0], b=TALKERS[1]) / "teach", a=TALKERS[0])
+    monkeypatch.delattr(evaluate, "learn")
+    with pytest.raises(rtsep.ParameterError, match=error):
+        run(tmp_path, *options.split())
+
+
+def test_a_slow_method_says_its_time_for_all_the_cases(tmp_path, monkeypatch):
+    slow = replace(rpca.METHOD, expected_seconds=lambda seconds, rate: 90 * seconds, min_seconds=1)
+    monkeypatch.setattr(rpca, "METHOD", slow)
+    for name in "ab":
+        write(tmp_path / name, vocals=TALKERS[0], accompaniment=TALKERS[1])
+    assert "about 3 minutes" in run(tmp_path, "--method", "rpca", "--seconds", 1).stderr
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from rtsep import AudioError, ParameterError
-from rtsep.evaluation import cases
+from rtsep import AudioError, ParameterError, limits
 from rtsep.evaluation.cases import examples, read_case
 from rtsep.evaluation.layouts import find_cases
 from rtsep.evaluation.pairing import pair_by_name, parse_maps
@@ -89,7 +88,7 @@ def test_sources_that_reach_the_microphones_late_are_dry(tmp_path):
 
 
 def test_a_case_past_the_limit_can_still_be_scored_in_its_middle(tmp_path, monkeypatch):
-    monkeypatch.setattr(cases, "MAX_SAMPLES", 8 * RATE)
+    monkeypatch.setattr(limits, "MAX_CASE_SAMPLES", 8 * RATE)
     write(tmp_path, a=A, b=B)
     with pytest.raises(AudioError, match=r"may last 2 s.*--seconds"):
         only_case(tmp_path)

@@ -4,11 +4,12 @@ import mir_eval.separation
 import numpy as np
 import pytest
 import scipy.signal
+from fast_bss_eval.numpy import square_cosine_metrics
 from pesq import pesq
 from pystoi import stoi
 
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.evaluation import bss
+from rtsep.evaluation.bss import explained
 from rtsep.evaluation.ideal import ideal_stems
 from rtsep.evaluation.lineup import Lineup, Source
 from rtsep.evaluation.measures import energies, ratios, sdr_by_second, speech_scores
@@ -68,12 +69,13 @@ def test_the_sources_variant_equals_mir_eval():
         assert scores == pytest.approx(dict(zip(names, np.array(expected)[:3, i], strict=True)))
 
 
-@pytest.mark.parametrize("frames", [700, 3584, 3584 * 32, 3584 * 32 + 100])
+@pytest.mark.parametrize("frames", [1500, 3584, 3584 * 32, 3584 * 32 + 100])
 def test_correlating_in_blocks_changes_none_of_the_librarys_numbers(frames):
-    x, y = noise(2, frames).astype(float), noise(3, frames, seed=1).astype(float)
-    expected = bss.metrics.compute_stats_2(x, y, 512)
-    for ours, theirs in zip(bss._correlations(x, y, 512), expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-8)
+    truths = noise(2, frames, 1)
+    estimates = spoiled(truths).astype(float)
+    _, shares = square_cosine_metrics(truths[..., 0].astype(float), estimates[..., 0])
+    expected = shares[0] * np.sum(estimates**2, axis=(1, 2))
+    np.testing.assert_allclose(explained(list(truths), list(estimates)), expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1e-4, 0)])

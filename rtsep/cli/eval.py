@@ -1,9 +1,8 @@
 """`rtsep eval`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +23,8 @@ from rtsep.errors import ParameterError
 
 if TYPE_CHECKING:
     from rtsep.evaluation.results import Group, Results
+    from rtsep.offline.approach import Approach
+    from rtsep.preset.model import Preset
 
 _EXTRA = ("fast_bss_eval", "jinja2", "pesq", "PIL", "pystoi")
 _DETAILS = {
@@ -78,17 +79,15 @@ def eval_command(
         )
     if html and csv and os.path.abspath(html) == os.path.abspath(csv):
         raise ParameterError("--html and --csv name the same file; give each its own.")
-    from rtsep.evaluation.evaluate import Plan, evaluate
+    from rtsep.evaluation.evaluate import Plan, evaluate, expected_seconds
     from rtsep.evaluation.excerpts import Gallery
     from rtsep.evaluation.layouts import find_cases
     from rtsep.evaluation.report import html_report
-    from rtsep.evaluation.results import Results, some_of
-    from rtsep.offline.approach import choose
+    from rtsep.evaluation.results import Results, counted, some_of
     from rtsep.output import replacing
 
     taught = choices["preset"] is None and choices["method"] is None
-    options = {name: value for name, value in choices.items() if name != "preset"}
-    approach = partial(choose, **options) if taught else chosen_approach(**choices)
+    approach = _for_any_preset(**choices) if taught else chosen_approach(**choices)
     plan, locations = Plan(approach, maps, speech, seconds), find_cases(folder)
     results = Results(_describe(seconds=seconds, **choices))
     gallery = Gallery(len({location.set for location in locations}))
@@ -97,6 +96,8 @@ def eval_command(
         files = {x: stack.enter_context(replacing(x, force=force)) for x in (html, csv) if x}
         for file in files.values():
             file.touch()  # so that an hour's work does not end at a folder that refuses it
+        if minutes := round(expected_seconds(locations, plan) / 60):
+            note(f"This will take about {counted(minutes, 'minute')}. Ctrl-C keeps what is done.")
         status = 0
         try:
             with progress_bar() as bar:
@@ -122,6 +123,17 @@ def eval_command(
     if files:
         note(f"Wrote {' and '.join(map(str, files))}")
     raise click.exceptions.Exit(status or bool(results.skipped))
+
+
+def _for_any_preset(preset: None, **options: Any) -> "Callable[[Preset], Approach]":
+    """A wrong option is refused now, and not after each case has been learned."""
+    from rtsep.offline.approach import choose
+    from rtsep.preset.library import method_preset
+
+    if options["sources"] is not None:
+        raise ParameterError("--sources is for a method; a case's teach/ sets its sources.")
+    choose(method_preset("duet"), **options)  # a stand-in that has nothing to load
+    return lambda taught: choose(taught, **options)
 
 
 def _describe(preset: str | None, method: str | None, **options: object) -> str:

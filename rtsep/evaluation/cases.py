@@ -14,8 +14,6 @@ from rtsep.evaluation.layouts import TEACH, Location, entries
 from rtsep.hosts.decoding import AudioFile, is_audio
 
 REMAINDER = "remainder"
-MAX_FILES = 32
-MAX_SAMPLES = 2**29  # over a case's files: 20 minutes of a MUSDB18 song
 _MIXTURE_NAMES = ("mixture", "mix")
 _MUSDB_STEMS = {"vocals", "drums", "bass", "other"}
 _MUSDB_SUMS = {"accompaniment", "linear_mixture"}  # which its converter writes beside them
@@ -56,9 +54,9 @@ def examples(folder: Path) -> dict[str, Path]:
 
 def read_case(location: Location, seconds: float | None = None) -> Case:
     """With `seconds`, only that much from the middle."""
-    if len(location.files) > MAX_FILES or location.files[0].name.endswith(".stem.mp4"):
+    if len(location.files) > limits.MAX_CASE_FILES or location.files[0].name.endswith(".stem.mp4"):
         raise AudioError(
-            f"A case is a folder of at most {MAX_FILES} files, a stem in each; "
+            f"A case is a folder of at most {limits.MAX_CASE_FILES} files, a stem in each; "
             "give every recording a folder of its own."
         )
     paths = _by_name(list(location.files))
@@ -112,7 +110,8 @@ def _read_together(paths: dict[str, Path], seconds: float | None) -> tuple[dict[
             raise AudioError(f"The rates differ, with {listed}; resample them to one.")
         (rate,) = rates
         stated = max(file.seconds for file in files.values())
-        most = MAX_SAMPLES / (len(files) * rate * max(file.channels for file in files.values()))
+        channels = max(file.channels for file in files.values())
+        most = limits.MAX_CASE_SAMPLES / (len(files) * rate * channels)
         if min(stated, seconds or math.inf) > most:
             raise AudioError(
                 f"A case of this size may last {most:.0f} s, not {stated:.0f} s; "

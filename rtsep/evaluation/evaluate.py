@@ -1,7 +1,9 @@
 """Scoring a preset or a method on every case in a folder."""
 
+import math
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,16 +12,15 @@ from rtsep.errors import AudioError, ParameterError, RtsepError
 from rtsep.evaluation.cases import REMAINDER, examples, read_case
 from rtsep.evaluation.layouts import Location
 from rtsep.evaluation.lineup import Lineup, line_up
-from rtsep.evaluation.pairing import Pair, parse_maps
+from rtsep.evaluation.pairing import Pair, are_numbered, parse_maps
 from rtsep.evaluation.results import Results, Row
 from rtsep.evaluation.scoring import SYSTEMS, score
-from rtsep.learning.learn import Progress, learn
+from rtsep.hosts.decoding import AudioFile
+from rtsep.learning.learn import REST, Progress, learn
 from rtsep.offline.approach import Approach
-from rtsep.offline.method import load_method
 from rtsep.preset.model import Preset
 
 OnScored = Callable[[Lineup, list[Row]], None]
-_EXCERPT = limits.Limit("The time to score", 1, 86400, " s")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         if self.seconds is not None:
-            _EXCERPT.check(self.seconds)
+            limits.SCORED.check(self.seconds)
 
     def approach_for(self, folder: Path) -> Approach:
         if isinstance(self.approach, Approach):
@@ -71,6 +72,17 @@ def evaluate(
             results.skipped[message].append(str(location))
 
 
+def expected_seconds(locations: Sequence[Location], plan: Plan) -> float:
+    """How long a slow method will take over the cases that it can use; zero for anything else."""
+    total = 0.0
+    if isinstance(approach := plan.approach, Approach) and approach.method:
+        for location in locations:
+            with suppress(RtsepError), AudioFile(location.files[0]) as file:
+                approach.check_length(seconds := min(file.seconds, plan.seconds or math.inf))
+                total += approach.expected_seconds(seconds, file.sample_rate)
+    return total
+
+
 def _score_case(
     location: Location, plan: Plan, maps: list[Pair], results: Results, on_scored: OnScored | None
 ) -> None:
@@ -96,16 +108,25 @@ def _score_case(
 def _checked_maps(locations: Sequence[Location], plan: Plan) -> list[Pair]:
     """A misspelt name would otherwise be ignored, as one that only other cases have."""
     truths = {path.stem for location in locations for path in location.files}
-    named: Sequence[str] = ()
-    if isinstance(approach := plan.approach, Approach):
-        named = load_method(approach.method).stems if approach.method else approach.names()
+    named = _result_names(locations, plan)
     maps = parse_maps(plan.maps, {*truths, *named})
     _require("No case has", (x for pair in maps for x in pair.truths if x != REMAINDER), truths)
     mapped = {name for pair in maps for name in pair.results}
     _require("No case has", (x for x in plan.speech if x not in {*named, *mapped}), truths)
-    if named:
+    if not are_numbered(named):
         _require("The result does not have", mapped, named)
     return maps
+
+
+def _result_names(locations: Sequence[Location], plan: Plan) -> Sequence[str]:
+    if isinstance(plan.approach, Approach):
+        return plan.approach.names()
+    names: set[str] = set()
+    for location in locations:
+        with suppress(RtsepError):  # which is reported when the case's turn comes
+            taught = list(examples(location.folder))
+            names.update(taught + [REST] * (len(taught) == 1))
+    return sorted(names)
 
 
 def _require(lacking: str, names: Iterable[str], known: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rtsep.dsp.jit import Floats
-from rtsep.offline.filters import shares
+from rtsep.offline.filters import wiener
 from rtsep.offline.transform import Spectra, Transform
 
 _WINDOW_MS = 46  # as SiSEC 2018's oracles have
@@ -18,8 +18,8 @@ def ideal_stems(truths: Sequence[Floats], mixture: Floats, sample_rate: int, dry
     sources: Iterable[Spectra] = map(transform.forward, truths)
     if dry:
         sources = _as_recorded(np.stack(list(sources)), spectra)
-    masks = shares(np.stack([np.abs(source) ** 2 for source in sources]))
-    return np.stack([transform.inverse(spectra * mask, len(mixture)) for mask in masks])
+    powers = np.stack([np.abs(source) ** 2 for source in sources])
+    return wiener(transform, spectra, powers, len(mixture))
 
 
 def _as_recorded(sources: Spectra, mixture: Spectra) -> Spectra:

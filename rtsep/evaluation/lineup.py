@@ -10,12 +10,11 @@ import numpy as np
 from rtsep import limits
 from rtsep.dsp.jit import Floats
 from rtsep.evaluation.cases import Case, energy
-from rtsep.evaluation.pairing import Pair, best_order, group_truths, pair_by_name
+from rtsep.evaluation.pairing import Pair, are_numbered, best_order, group_truths, pair_by_name
 from rtsep.offline.approach import Approach
 from rtsep.offline.method import load_method
 
 _SILENT_DB = -60  # under the mixture: dither and bleed, not a source
-_MAX_REFERENCE_CHANNELS = 18  # BSS Eval's time grows with the cube of their number
 
 
 class Source(NamedTuple):
@@ -42,8 +41,8 @@ class Lineup:
 
 
 def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
-    method = load_method(approach.method) if approach.method else None
-    numbered = method and not method.stems
+    mapped = {name for pair in maps for name in pair.results}
+    numbered = are_numbered(approach.names()) and mapped.isdisjoint(approach.names())
     notes: list[str] = []
     if numbered:
         pairs = group_truths(list(case.stems), maps)
@@ -55,13 +54,12 @@ def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
         if energy(truths[pair]) <= floor:
             notes.append(f"Did not score {pair.name}: its truth is silent.")
             del truths[pair]
-    if method and numbered and method.sources and not approach.sources:
-        count = np.clip(len(truths), limits.SOURCES.low, limits.SOURCES.high)
-        approach = replace(approach, sources=int(count))
+    if numbered:
+        approach = _asking_for(len(truths), approach)
     results = approach.separate(case.mixture, case.sample_rate)
 
     references = min(len(case.stems), int(limits.SOURCES.high) + 1)
-    kept = slice(1 if case.dry else _MAX_REFERENCE_CHANNELS // references)
+    kept = slice(1 if case.dry else limits.MAX_SCORED_CHANNELS // references)
     if not case.dry and kept.stop < case.mixture.shape[1]:
         notes.append(f"Scored only the first {kept.stop} channels.")
     truths = {pair: audio[:, kept] for pair, audio in truths.items()}
@@ -82,6 +80,13 @@ def line_up(case: Case, approach: Approach, maps: Sequence[Pair]) -> Lineup:
     return Lineup(sources, others, case.mixture[:, kept], case.sample_rate, case.dry, notes)
 
 
+def _asking_for(count: int, approach: Approach) -> Approach:
+    """Unless the user, a preset or the method itself decides how many sources there are."""
+    if approach.sources or not approach.method or not load_method(approach.method).sources:
+        return approach
+    return replace(approach, sources=int(np.clip(count, limits.SOURCES.low, limits.SOURCES.high)))
+
+
 def _sum(stems: dict[str, Floats], names: Sequence[str]) -> Floats:
     return reduce(np.add, (stems[name] for name in names))
 
@@ -92,7 +97,7 @@ def _permuted(
     pairs, names = list(truths), list(results)
     order = best_order(list(truths.values()), list(results.values()), case.sample_rate, case.dry)
     if missed := [pair.name for i, pair in enumerate(pairs) if i not in order]:
-        notes.append(f"The method gave only {len(names)} stems, and none for {', '.join(missed)}.")
+        notes.append(f"The result has only {len(names)} stems, and none for {', '.join(missed)}.")
     if len(names) > len(pairs):
-        notes.append(f"The method gave {len(names)} stems; scored the best {len(pairs)}.")
+        notes.append(f"The result has {len(names)} stems; scored the best {len(pairs)}.")
     return {pairs[truth]: (names[result],) for truth, result in order.items()}

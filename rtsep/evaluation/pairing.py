@@ -15,6 +15,7 @@ from rtsep.evaluation.bss import explained
 from rtsep.evaluation.measures import spans
 
 _SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*")
+_NUMBERED = re.compile(r"source-\d+")
 _SONG = re.compile(r"(vocals?|voices?|vox|singer|singing)[\W_\d]*")
 
 
@@ -89,7 +90,7 @@ def pair_by_name(
 
 
 def group_truths(truths: Sequence[str], maps: Sequence[Pair]) -> list[Pair]:
-    """For a method that only numbers its stems: the truths, merged and named as `maps` say."""
+    """For results that are only numbered: the truths, merged and named as `maps` say."""
     pairs = _that_apply(maps, [name for pair in maps for name in pair.results], truths)
     return pairs + [Pair((name,), (name,)) for name in _unpaired(pairs, (), truths).truths]
 
@@ -108,6 +109,11 @@ def best_order(
     else:
         scores = np.array([[si_sdr_db(y, x) for y in results] for x in truths])
     return dict(zip(*linear_sum_assignment(scores, maximize=True), strict=True))
+
+
+def are_numbered(results: Sequence[str]) -> bool:
+    """As those of a blind method or a discovered preset are, which may come in any order."""
+    return all(map(_NUMBERED.fullmatch, results))
 
 
 def is_speech(name: str) -> bool:

@@ -22,7 +22,6 @@ from rtsep.offline.clocks import MAX_DRIFT, compare
 from rtsep.offline.sketch import RATE, Sketch, resampled
 from rtsep.output import replacing, writing
 
-_RECORDINGS = limits.Limit("The number of recordings", 2, 8)
 _MIN_SECONDS = 3
 _BLOCK_FRAMES = 65536
 
@@ -116,7 +115,7 @@ def _of_file(path: Path) -> _Recording:
 
 
 def _measure(sources: list[_Recording], pad: bool, report: Callable[[float], None]) -> Alignment:
-    _RECORDINGS.check(len(sources))
+    limits.RECORDINGS.check(len(sources))
     timings, reference = [], None
     with ExitStack() as stack, writing(Path(gettempdir(), "rtsep")):
         for number, source in enumerate(sources):
