@@ -38,6 +38,7 @@ BANDS = Limit("The number of bands", 2, 2048)
 NAME_LENGTH = Limit("The length of a source's name", 1, 200, " characters")
 RECORDINGS = Limit("The number of recordings", 2, 8)  # that are aligned
 SCORED = Limit("The time to score", 1, 86400, " s")
+MIN_CASE_SECONDS = 0.25  # in less, BSS Eval's filters can explain anything
 MAX_CASE_FILES = 32
 MAX_CASE_SAMPLES = 2**29  # over a case's files: 20 minutes of a MUSDB18 song
 MAX_SCORED_CHANNELS = 18  # over a case's stems; BSS Eval's time grows with the cube of this

@@ -153,3 +153,9 @@ def test_names_are_never_guessed():
         pair_by_name(["vocals", "accompaniment"], ["violin", "dog"], [])
     with pytest.raises(ParameterError, match="RESULT=TRUTH"):
         parse_maps(["guitar"], [])
+
+
+def test_a_case_too_short_to_mean_anything_is_refused(tmp_path):
+    (location,) = find_cases(write(tmp_path, RATE, a=A[:500], b=B[:500]))
+    with pytest.raises(AudioError, match="too short"):
+        read_case(location)

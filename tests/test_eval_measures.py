@@ -141,6 +141,16 @@ def test_speech_scores_are_the_libraries(rate, name, band):
     assert speech_scores(clean, noisy, rate) == pytest.approx(expected, abs=1e-3)
 
 
+def test_speech_in_antiphase_scores_as_it_does_in_mono():
+    truths = np.array([syllables(3, RATE), 0.01 * noise(3 * RATE)])[..., None]
+    mono, antiphase = (
+        score(lineup_of(x, [x[0] + x[1] / 2, x[1] / 2]), ["source0"])[0][0][1]
+        for x in (truths, truths * np.float32([1, -1]))
+    )
+    for name in "pesq_nb", "stoi":
+        assert antiphase[name] == pytest.approx(mono[name], abs=1e-3)
+
+
 def test_more_utterances_than_pesq_has_room_for():
     clean = syllables(61, RATE)
     assert speech_scores(clean, clean, RATE)["pesq_nb"] > 4.5

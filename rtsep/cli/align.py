@@ -33,8 +33,8 @@ def align(files: tuple[Path, ...], output: Path, pad: bool, force: bool, as_json
         timings = [{"path": path, **asdict(timing)} for path, timing in pairs]
         print_json({"path": output, **asdict(found), "timings": timings})
     else:
-        print_table(
-            ["File", "Channels", "Starts at, s", "Drift, ppm"],
-            [(path, x.channels, f"{x.offset_s:+.4f}", f"{x.drift_ppm:+.1f}") for path, x in pairs],
-        )
-        say(f"Wrote {output}: {found.seconds:.2f} s from {found.start_s:+.4f} s")
+        rows = [
+            (path, x.channels, f"{x.offset_s:+z.4f}", f"{x.drift_ppm:+z.1f}") for path, x in pairs
+        ]
+        print_table(["File", "Channels", "Starts at, s", "Drift, ppm"], rows)
+        say(f"Wrote {output}: {found.seconds:.2f} s from {found.start_s:+z.4f} s")

@@ -76,6 +76,8 @@ def read_case(location: Location, seconds: float | None = None) -> Case:
     mixture = total if mixture is None else mixture
     if not total.any() or not mixture.any():
         raise AudioError("The stems or their mixture are silent, so there is nothing to score.")
+    if len(mixture) < limits.MIN_CASE_SECONDS * sample_rate:
+        raise AudioError(f"A case must last {limits.MIN_CASE_SECONDS} s; this one is too short.")
     dry = abs(inner(mixture, total) / energy(total) - 1) > _GAIN_TOLERANCE
     if dry:
         notes.append(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from rtsep.dsp.jit import Floats
 from rtsep.evaluation.ideal import ideal_stems
 from rtsep.evaluation.lineup import Lineup, Source
 from rtsep.evaluation.measures import (
@@ -46,7 +47,7 @@ def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], 
                 if len(sdr):
                     row[i]["sdr_1s"] = float(np.median(sdr))
                 if _is_spoken(source, speech):
-                    row[i] |= speech_scores(source.truth.mean(axis=1), estimate.mean(axis=1), rate)
+                    row[i] |= speech_scores(*_as_mono(source.truth, estimate), rate)
 
     notes = []
     for source, row in zip(sources, table, strict=True):
@@ -59,6 +60,13 @@ def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], 
         elif _is_spoken(source, speech) and not lineup.dry and not heard:
             notes.append(f"{source.name} holds too little speech for PESQ or STOI.")
     return table, notes
+
+
+def _as_mono(truth: Floats, estimate: Floats) -> tuple[Floats, Floats]:
+    """The channels' mean, with those turned over in which the truth is in antiphase."""
+    products = truth.T @ truth
+    weights = np.copysign(1 / len(products), products[products.diagonal().argmax()])
+    return truth @ weights, estimate @ weights
 
 
 def _is_spoken(source: Source, named: Collection[str]) -> bool:
