@@ -15,6 +15,7 @@ import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.limits import FILTERS
 from rtsep.offline.approach import Approach
+from rtsep.offline.batch import input_files
 from rtsep.offline.filters import wiener
 from rtsep.offline.method import Method
 from rtsep.offline.pieces import cut, join
@@ -190,3 +191,12 @@ def test_a_methods_stems_keep_their_order_between_pieces_and_through_silence(mon
     stems = stacked(tones.sum(axis=0), None, rate, method="any")
     assert next(calls) > 3
     assert si_sdr_db(stems, tones) > 35
+
+
+def test_a_folder_stands_for_its_audio_but_not_for_earlier_stems(tmp_path):
+    for name in ("a.WAV", "._a.wav", "notes.txt", "disc 2/a.flac", "stems/a/vocals.wav"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    found = input_files([tmp_path, tmp_path / "a.WAV"], tmp_path / "stems")
+    assert found == [tmp_path / "a.WAV", tmp_path / "disc 2/a.flac"]
+    assert len(input_files([tmp_path / "stems"], tmp_path / "stems")) == 1

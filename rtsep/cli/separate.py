@@ -39,11 +39,10 @@ def separate(
     **choices: Any,
 ) -> None:
     """Split audio files, or folders of them, into DIR/<file's name>/<source>.wav."""
-    from rtsep.hosts.decoding import audio_files
-    from rtsep.offline.batch import separate_files
+    from rtsep.offline.batch import input_files, separate_files
 
     approach = chosen_approach(**choices)
-    paths = list(dict.fromkeys(path for each in files for path in audio_files(each)))
+    paths = input_files(files, output)
     announce_compiling()
     written: dict[str, list[Path]] = {}
     with progress_bar() as bar:

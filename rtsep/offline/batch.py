@@ -1,7 +1,7 @@
 """Many files at once, on all cores. The kernels, the FFT and BLAS all release the GIL."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
@@ -9,10 +9,22 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from rtsep.errors import RtsepError
+from rtsep.errors import AudioError, RtsepError
+from rtsep.hosts.decoding import audio_files
 from rtsep.offline.approach import Approach
 from rtsep.offline.files import Written, separate_file
 from rtsep.output import file_names
+
+
+def input_files(paths: Iterable[Path], output: Path) -> list[Path]:
+    """A folder stands for its audio files, but not for the stems of an earlier run inside it."""
+    files, stems = [], output.resolve()
+    for path in paths:
+        inside = path.resolve() in stems.parents
+        files += [x for x in audio_files(path) if not (inside and stems in x.resolve().parents)]
+    if not files:
+        raise AudioError(f"The only audio files there are in {output}; choose another output.")
+    return list(dict.fromkeys(files))
 
 
 def separate_files(
