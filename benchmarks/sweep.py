@@ -116,7 +116,7 @@ def main(folder: Path, tables: tuple[str, ...]) -> None:
     warm_up = sounds(2, 16000, _SMALL_SECONDS)
     rtsep.separate(panned(warm_up), 16000, rtsep.learn(warm_up, 16000))
     with tempfile.TemporaryDirectory() as scratch:
-        work = {
+        work: dict[str, Callable[[Sounds], None]] = {
             "calls": calls,
             "methods": methods,
             "commands": partial(commands, folder=Path(scratch)),

@@ -20,6 +20,7 @@ from rtsep.dsp.covariance import plan_covariances, steer, whiten
 from rtsep.dsp.scores import improvement_db
 from rtsep.dsp.windows import Framing
 from rtsep.evaluation.piece import synthesise
+from rtsep.hosts.aligned import aligned_stems
 from rtsep.preset.library import method_preset
 
 RATE = 16000
@@ -244,7 +245,8 @@ def test_the_pipe_runs_a_method_and_warns_of_identical_channels(pair):
     )
     assert result.stderr.decode().count("Both channels carry the same signal") == 1
     played = np.frombuffer(result.stdout, np.float32).reshape(-1, 2)
-    assert np.allclose(played, stems_of(method_preset("duet", 3), audio)[:2].sum(axis=0), atol=1e-6)
+    stems = aligned_stems(rtsep.Separator(method_preset("duet", 3), RATE, 2), [audio])
+    assert np.allclose(played, np.concatenate(list(stems), axis=1)[:2].sum(axis=0), atol=1e-6)
 
 
 def test_live_takes_a_preset_or_a_method(cli):

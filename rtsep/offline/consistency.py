@@ -39,7 +39,7 @@ class _Covariance(NamedTuple):
         return out
 
     def inverse(self) -> "_Covariance":
-        scale: Floats = 1 / (self.g * (1 - (np.abs(self.c) / self.g) ** 2))
+        scale = np.reciprocal(self.g * (1 - (np.abs(self.c) / self.g) ** 2), dtype=np.float32)
         return _Covariance(scale, self.c * (-scale / self.g))
 
 
