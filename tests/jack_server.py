@@ -37,9 +37,9 @@ def wait_until(condition, seconds=120):
 def studio(audio, folder, real_time=False, outputs=2, rate=RATE):
     """Yields the environment for clients and the server's process.
 
-    The device `mic` plays `audio` once, from when something connects to it. What reaches the
-    device `spk` is appended to `folder/spk.raw`. Unless `real_time`, the server waits for its
-    clients, so no sample is lost on a busy machine.
+    The device `mic` plays `audio`, of (frames,) or (frames, channels), once, from when something
+    connects to it. What reaches the device `spk` is appended to `folder/spk.raw`. Unless
+    `real_time`, the server waits for its clients, so no sample is lost on a busy machine.
     """
     # One name per checkout: JACK has eight slots, and frees a killed server's only for its name.
     name = f"rtsep-test-{zlib.crc32(__file__.encode()):x}"
@@ -50,7 +50,8 @@ def studio(audio, folder, real_time=False, outputs=2, rate=RATE):
     }
     quiet = {"env": os.environ | env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     mode = "-R -P 70" if real_time else "-r -S -t 2000"
-    np.save(folder / "mic.npy", np.pad(audio, (rate // 2, 0)))  # a listener takes time to start
+    channels = audio.reshape(len(audio), -1).T
+    np.save(folder / "mic.npy", np.pad(channels, [(0, 0), (rate // 2, 0)]))  # time to start
     with running(
         *f"jackd -n {name} {mode} -d dummy -r {rate} -p {BLOCK}".split(), **quiet
     ) as server:
@@ -65,16 +66,17 @@ def serve(folder, outputs):
 
     audio, position = np.load(f"{folder}/mic.npy"), 0
     mic, spk = jack.Client("mic"), jack.Client("spk")
-    out = mic.outports.register("out")
+    outs = [mic.outports.register(f"out_{i}") for i in range(len(audio))]
     ins = [spk.inports.register(f"in_{i}") for i in range(int(outputs))]
 
     @mic.set_process_callback
     def play(frames):
         nonlocal position
-        out.get_array()[:] = 0
-        if out.number_of_connections:
-            block = audio[position : position + frames]
-            out.get_array()[: len(block)], position = block, position + frames
+        step = frames if outs[0].number_of_connections else 0
+        for out, block in zip(outs, audio[:, position : position + step], strict=True):
+            out.get_array()[:] = 0
+            out.get_array()[: len(block)] = block
+        position += step
 
     with open(f"{folder}/spk.raw", "wb", buffering=0) as heard:
 

@@ -16,6 +16,7 @@ from jack_server import running, studio, wait_until
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.hosts.decoding import read_audio
+from rtsep.preset.library import method_preset
 
 
 @pytest.fixture
@@ -69,13 +70,28 @@ def test_other_rates_and_buffers_give_the_separators_stems(cli, mixture, tmp_pat
     assert lag(heard(tmp_path)[:, 0], mixture[:rate]) > 0
 
 
+def test_auxiva_parts_two_talkers_at_a_stereo_microphone(cli, tmp_path):
+    rate = 16000
+    envelopes = np.random.default_rng(0).uniform(size=(2, 25)).repeat(rate // 5, axis=1) ** 3
+    left, right = 0.2 * envelopes * np.random.default_rng(1).standard_normal(envelopes.shape)
+    images = np.array([[left, 0.7 * np.roll(left, 4)], [0.7 * np.roll(right, 3), right]])
+    images = images.swapaxes(1, 2).astype(np.float32)
+    arguments = "live --method auxiva -i mic -o spk --solo source-1 --record take --seconds 5.5"
+    with studio(images.sum(axis=0), tmp_path, rate=rate) as (env, _):
+        cli(*arguments.split(), env=env)
+    stems = read_stems(tmp_path / "take", method_preset("auxiva"))
+    mixture, last = images.sum(axis=0), slice(3 * rate, 4 * rate)
+    aligned = stems[:, lag(stems.sum(axis=0)[:, 0], mixture[:rate, 0]) :]
+    assert np.allclose(aligned[:, last].sum(axis=0), mixture[last], atol=1e-5)
+    scores_db = [[si_sdr_db(x[last].ravel(), y[last].ravel()) for y in images] for x in aligned]
+    assert np.min(np.max(scores_db, axis=0)) > 12
+    solo, played = aligned[0, last], heard(tmp_path)
+    assert np.allclose(played[lag(played[:, 0], solo[:, 0]) :][:rate], solo, atol=1e-6)
+
+
 def test_stems_out_plays_each_stem_on_a_channel_of_its_own(cli, trio, trio_path, mixture, tmp_path):
-    arguments = (
-        "live",
-        "-p",
-        trio_path,
-        *["-i", "mic", "-o", "spk", "--stems-out", "--record", "take", "--seconds", "2"],
-    )
+    options = "-i mic -o spk --stems-out --record take --seconds 2"
+    arguments = "live", "-p", trio_path, *options.split()
     with studio(mixture, tmp_path, outputs=3) as (env, _):
         cli(*arguments, "--input-channels", "1,1", env=env, error="need 6 output channels")
         cli(*arguments, env=env)
@@ -86,19 +102,8 @@ def test_stems_out_plays_each_stem_on_a_channel_of_its_own(cli, trio, trio_path,
 
 
 def test_nothing_is_played_unasked_and_no_recording_is_overwritten(jack, cli, tmp_path):
-    arguments = [
-        "live",
-        "-p",
-        "drums",
-        "-i",
-        "MI",
-        "--block",
-        "441",
-        "--record",
-        "take",
-        "--seconds",
-        "1.5",
-    ]
+    options = "-i MI --block 441 --record take --seconds 1.5"
+    arguments = "live", "-p", "drums", *options.split()
     assert "dropouts" in cli(*arguments, env=jack[0])
     assert not len(heard(tmp_path))
     take = (tmp_path / "take/rest.wav").read_bytes()

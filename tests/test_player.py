@@ -14,7 +14,8 @@ from test_live import heard, lag
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.hosts.player import Clip, FileTrack, Player
+from rtsep.hosts.player import Player
+from rtsep.hosts.tracks import Clip, FileTrack
 
 
 def listen(player):
@@ -88,8 +89,9 @@ def test_bad_files_are_refused_and_a_vanished_one_ends_the_playing(trio, mixture
 
 PLAY = """
 import sys, time, pathlib, rtsep
-from rtsep.hosts.player import FileTrack, Player
+from rtsep.hosts.player import Player
 from rtsep.hosts.portaudio import find_device
+from rtsep.hosts.tracks import FileTrack
 
 track = FileTrack(pathlib.Path(sys.argv[1]))
 with Player(rtsep.load_preset("drums"), track, find_device("spk", "output")) as player:

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from conftest import RATE
 from ladspa_host import Instance
 
 import rtsep
-from rtsep.hosts.plugin import ladspa, lv2
+from rtsep.hosts.plugin import ladspa, lv2, machine_code
 from rtsep.hosts.plugin.library import RATES
 from rtsep.hosts.plugin.machine_code import PROCESSORS
 from rtsep.learning.weights import initial_parameters, to_network
@@ -55,9 +55,9 @@ def expected(preset, audio, gains_db, rate=RATE):
     return np.tensordot(10 ** (np.array(gains_db) / 20), stems, 1)
 
 
-def assert_same(actual, wanted):
+def assert_same(actual, wanted, within_db=-60):
     assert actual.shape == wanted.shape
-    assert np.linalg.norm(actual - wanted) < 10 ** (-60 / 20) * np.linalg.norm(wanted)
+    assert np.linalg.norm(actual - wanted) < 10 ** (within_db / 20) * np.linalg.norm(wanted)
 
 
 def output_of(*arguments, **options):
@@ -151,13 +151,34 @@ def test_gains_ramp_and_wild_values_do_no_harm(library):
 
 
 @pytest.mark.parametrize("first", range(1, len(PROCESSORS)))
-def test_the_builds_for_older_processors_agree(preset, stereo, tmp_path, first):
+@pytest.mark.parametrize(("kappa", "within_db"), [(0, -90), (0.5, -45)])
+def test_the_builds_for_older_processors_agree(preset, stereo, tmp_path, first, kappa, within_db):
+    """Builds round differently, which can flip one of the phase stage's choices and cost -57 dB.
+
+    So all else is held tightly, and that stage to far less than its whole effect.
+    """
+    preset, gains_db = preset.with_settings(kappa=kappa), [-np.inf, -np.inf, 0]
     with patch.dict(PROCESSORS, list(PROCESSORS.items())[first:], clear=True):
         library = ladspa.export(preset, "old", tmp_path, force=False)[0]
     plugin = Instance(library, RATE, 2)
     plugin.controls[:2] = -90
-    assert_same(plugin.process(stereo), expected(preset, stereo, [-np.inf, -np.inf, 0]))
+    played = plugin.process(stereo)
+    assert_same(played, expected(preset, stereo, gains_db), within_db)
+    with pytest.raises(AssertionError):
+        other = preset.with_settings(kappa=0.5 - kappa)
+        assert_same(played, expected(other, stereo, gains_db), within_db + 10)
     assert "%zmm" not in output_of("objdump", "-d", library, text=True)
+
+
+def test_damaged_machine_code_in_the_cache_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine_code, "CACHE_FOLDER", tmp_path)
+    monkeypatch.setattr(machine_code, "_emit", emit := Mock(return_value=b"code" * 100))
+    assert machine_code.object_code("any") == machine_code.object_code("any") == b"code" * 100
+    assert emit.call_count == 1
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:-1])
+    assert machine_code.object_code("any") == machine_code.object_code("any") == b"code" * 100
+    assert emit.call_count == 2
 
 
 def test_the_command_overwrites_nothing_and_names_what_is_missing(cli, tmp_path):

@@ -116,14 +116,6 @@ class Desk:
             self.pump()
             self._listeners.append(listener)
 
-    def remove_listener(self, listener: Listener) -> None:
-        """It first gets all the audio so far."""
-        with self._lock:
-            try:
-                self.pump()
-            finally:
-                self._listeners.remove(listener)
-
     def pump(self) -> None:
         """Pass the stems on to the listeners, and see preset changes through."""
         with self._lock:

@@ -13,11 +13,12 @@ from rtsep.dsp.jit import Floats
 from rtsep.engine.bridge import Bridge, plan_bridge
 from rtsep.engine.mixer import Faders
 from rtsep.engine.rig import mix_routing, stem_routing
-from rtsep.errors import DeviceError, RtsepError
+from rtsep.errors import DeviceError
 from rtsep.hosts.callbacks import compiled, on_input, on_output, plan_port
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.input_watch import InputWatch
-from rtsep.hosts.portaudio import Device, Stream
+from rtsep.hosts.portaudio import Device
+from rtsep.hosts.stream import Stream
 from rtsep.hosts.virtual_mic import MIC_CHANNELS, plan_virtual_mic, remove_leftovers
 from rtsep.preset.model import Preset
 
@@ -81,7 +82,7 @@ class Live:
 
     def __init__(self, preset: Preset, route: Route, faders: Faders | None = None) -> None:
         self.route = route
-        self.failure: RtsepError | None = None
+        self.failure: Exception | None = None
         self.virtual_mic = plan_virtual_mic(route.source) if route.virtual_mic else None
         channels = route.channel_indices()
         rate = limits.SAMPLE_RATE.check_whole(route.sample_rate or route.source.sample_rate)
@@ -170,7 +171,7 @@ class Live:
                     self._first_seen = frames, time.monotonic()
                 for stream in self._streams:
                     stream.watch(_PUMP_SECONDS)
-        except RtsepError as error:
+        except Exception as error:  # a bug too, or a recording would end unnoticed
             self.failure = error
 
     def status(self) -> Status:

@@ -3,13 +3,10 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
 from itertools import count
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import soxr
 from numba import carray
 
 from rtsep.dsp.jit import Floats, kernel
@@ -17,73 +14,16 @@ from rtsep.dsp.layout import Atomic, Matrix, Struct, caster
 from rtsep.engine.mixer import Faders
 from rtsep.engine.rig import CHUNK_FRAMES, Rig, run_block
 from rtsep.engine.ring import Ring, plan_ring, pop, push
-from rtsep.errors import AudioError, RtsepError
 from rtsep.hosts.callbacks import CONTINUE, XRUN_FLAGS, compiled
-from rtsep.hosts.decoding import AudioFile
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.live import Status
-from rtsep.hosts.portaudio import Device, Stream
+from rtsep.hosts.portaudio import Device
+from rtsep.hosts.stream import Stream
+from rtsep.hosts.tracks import PIECE_FRAMES, Clip, FileTrack, looped
 from rtsep.preset.model import Preset
 
 _AHEAD_SECONDS = 1.0  # how long the decoder may be kept waiting before the sound drops out
-_PIECE_FRAMES = 4096
 _TICK_SECONDS, _TICKS_PER_PUMP = 0.01, 5
-
-
-class Clip:
-    """Audio in memory, (frames, channels)."""
-
-    def __init__(self, audio: Floats, sample_rate: int) -> None:
-        self._audio, self.sample_rate = audio, sample_rate
-        self.channels, self.seconds = audio.shape[1], len(audio) / sample_rate
-
-    def blocks(self, start_seconds: float) -> Iterator[Floats]:
-        yield self._audio[round(start_seconds * self.sample_rate) :]
-
-
-class FileTrack:
-    """A file, decoded as it plays. Construction refuses one that does not start as audio."""
-
-    def __init__(self, path: Path) -> None:
-        if path.exists() and not path.is_file():
-            raise AudioError(f"Cannot play {path}: it is not a file.")
-        with AudioFile(path) as file:
-            next(iter(file))
-        self.path, self.sample_rate = path, file.sample_rate
-        self.channels, self.seconds = file.channels, file.seconds
-
-    def blocks(self, start_seconds: float) -> Iterator[Floats]:
-        """From the packet that holds `start_seconds`."""
-        with AudioFile(self.path) as file:
-            if (file.sample_rate, file.channels) != (self.sample_rate, self.channels):
-                raise AudioError(f"{self.path} changed while it played; open it again.")
-            if start_seconds:
-                file.seek(start_seconds)
-            yield from file
-
-
-Track = Clip | FileTrack
-
-
-def _looped(
-    track: Track, start_seconds: float, sample_rate: int
-) -> Generator[tuple[float, Floats], None, None]:
-    """Pieces at `sample_rate`, for ever, each with its place in the track."""
-    resampler = soxr.ResampleStream(track.sample_rate, sample_rate, track.channels)
-    step = _PIECE_FRAMES * track.sample_rate // sample_rate
-    convert = np.copy if sample_rate == track.sample_rate else resampler.resample_chunk
-    while True:
-        seconds = start_seconds
-        try:
-            for block in track.blocks(start_seconds):
-                for piece in np.split(block, range(step, len(block), step)):
-                    yield seconds, convert(piece)
-                    seconds += len(piece) / track.sample_rate
-        except AudioError:
-            # A file's length is an estimate, so a seek may find nothing: start over.
-            if not start_seconds or seconds > start_seconds:
-                raise
-        start_seconds = 0.0
 
 
 class Feed(Struct):
@@ -128,23 +68,23 @@ class Player:
     def __init__(
         self,
         preset: Preset,
-        track: Track,
+        track: Clip | FileTrack,
         sink: Device | None = None,
         faders: Faders | None = None,
         start_seconds: float = 0.0,
     ) -> None:
         self.track, self._sink = track, sink
-        self.failure: RtsepError | None = None
+        self.failure: Exception | None = None
         rate = (sink or track).sample_rate
         outputs = min(max(track.channels, 2), sink.outputs) if sink else 0
         self.desk = Desk(preset, rate, list(range(track.channels)), outputs, faders)
         self._feed = Feed(
             rig=self.desk.rig.address,
             outputs=outputs,
-            ring=plan_ring(2 * _AHEAD_SECONDS * rate + 4 * _PIECE_FRAMES, track.channels),
+            ring=plan_ring(2 * _AHEAD_SECONDS * rate + 4 * PIECE_FRAMES, track.channels),
             block=np.zeros((CHUNK_FRAMES, track.channels), np.float32),
         )
-        self._pieces = _looped(track, start_seconds, rate)
+        self._pieces = looped(track, start_seconds, rate)
         self._marks = deque([(0, start_seconds)])  # rows of the ring, and their places in the track
         self._seeks = deque[float](maxlen=1)
         self._stream: Stream | None = None
@@ -189,7 +129,7 @@ class Player:
         resume_row = feed.resume_row
         if self._seeks and ring.read >= resume_row:
             self._pieces.close()
-            self._pieces, resume_row = _looped(self.track, self._seeks.pop(), rate), ring.written
+            self._pieces, resume_row = looped(self.track, self._seeks.pop(), rate), ring.written
         for _ in range(100):  # bounded, because a very short file may never fill the ring
             if ring.written - max(ring.read, resume_row) >= _AHEAD_SECONDS * rate:
                 break
@@ -224,7 +164,7 @@ class Player:
                 if self._stream:
                     self._stream.watch(_TICK_SECONDS)
             self.desk.pump()
-        except RtsepError as error:
+        except Exception as error:  # a bug too, or a recording would end unnoticed
             self.failure = error
         finally:
             self._pieces.close()

@@ -45,10 +45,8 @@ class Recorder:
                 folder = next(part for part in parts if not part.exists())
             paths = stem_paths(folder, sources)
             check_free(paths, self._force)
-            self._files, self._sources = (
-                StemFiles(paths, self._sample_rate, stems.shape[2]),
-                sources,
-            )
+            self._files = StemFiles(paths, self._sample_rate, stems.shape[2])
+            self._sources = sources
             self.paths += paths
         self._files.write(stems)
         self.frames += stems.shape[1]

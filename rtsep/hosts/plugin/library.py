@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from rtsep.errors import OutputError
 from rtsep.hosts.plugin.entry import plan_state
-from rtsep.hosts.plugin.machine_code import PROCESSORS, object_file, symbol
+from rtsep.hosts.plugin.machine_code import PROCESSORS, object_code, symbol
 from rtsep.hosts.plugin.packing import Pool
 from rtsep.hosts.plugin.variants import MIXES
 from rtsep.output import replacing
@@ -73,7 +73,10 @@ def link(preset: Preset, glue: str, tables: dict[str, object], path: Path, *, fo
     with replacing(path, force=force) as temporary, TemporaryDirectory() as folder:
         Path(folder, "tables.h").write_text(_header(tables | _state_tables(preset, pool)))
         Path(folder, "pool.bin").write_bytes(bytes(pool))
-        inputs = Path(__file__).absolute().with_name(glue), *map(object_file, PROCESSORS)
+        objects = {Path(folder, f"{x}.o").absolute(): object_code(x) for x in PROCESSORS}
+        for object_path, code in objects.items():
+            object_path.write_bytes(code)
+        inputs = Path(__file__).absolute().with_name(glue), *objects
         result = subprocess.run(
             [*command, "-I.", *inputs, "-lm", "-o", temporary.absolute()],
             cwd=folder,

@@ -1,14 +1,16 @@
 """The engine as object files that need neither Python nor the processor that made them."""
 
-import hashlib
 import platform
+import zlib
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import numba
 from llvmlite import binding as llvm
 
-from rtsep.dsp.jit import CACHE_FOLDER, OPTIONS
+from rtsep.dsp.cache import CACHE_FOLDER
+from rtsep.dsp.jit import OPTIONS
+from rtsep.errors import OutputError
 from rtsep.hosts.plugin import entry
 from rtsep.output import replacing
 
@@ -50,11 +52,12 @@ def _emit(processor: str) -> bytes:
     return machine.emit_object(module)
 
 
-def object_file(processor: str) -> Path:
-    """Made once for each version of the kernels. numba never loads it."""
-    sources = b"".join(Path(path).read_bytes() for path in (entry.__file__, __file__))
-    path = CACHE_FOLDER / f"plugin-{hashlib.sha256(sources).hexdigest()[:16]}-{processor}.o"
-    if not path.exists():
-        with replacing(path, force=True) as temporary:
-            temporary.write_bytes(_emit(processor))
-    return path.absolute()
+def object_code(processor: str) -> bytes:
+    """Made once for each version of the kernels, and again if zlib finds it damaged."""
+    path = CACHE_FOLDER / f"plugin-{processor}"
+    with suppress(OSError, zlib.error):
+        return zlib.decompress(path.read_bytes())
+    code = _emit(processor)
+    with suppress(OutputError), replacing(path, force=True) as temporary:
+        temporary.write_bytes(zlib.compress(code))
+    return code
