@@ -10,8 +10,9 @@ from PyQt5.QtCore import QRectF
 from rtsep.dsp.jit import Floats
 from rtsep.engine.pictures import Pictures
 from rtsep.gui.colouring import height_of, rgb, rows_from_bands
-from rtsep.gui.lanes import AXIS_WIDTH, MARKS_HZ, hertz
+from rtsep.gui.lanes import AXIS_WIDTH, MARKS_HZ
 from rtsep.gui.theme import COLOURS, SOURCE_COLOURS, colour, font
+from rtsep.gui.units import hertz
 from rtsep.gui.widgets import describe
 from rtsep.preset.model import Bases, Network, Preset
 
@@ -83,7 +84,7 @@ class TrackerExhibit:
         frequencies = {
             float(np.searchsorted(centres_hz, hz)) + 0.4: hertz(hz)
             for hz in MARKS_HZ
-            if 200 <= hz <= centres_hz[-1]
+            if 500 <= hz <= centres_hz[-1]
         }
         _frame(above, f"{count} FIXED BANDS, shared among the sources", count, levels, frequencies)
         tints = SOURCE_COLOURS[: len(preset.sources)]

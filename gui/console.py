@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PyQt5.QtCore import QObject, pyqtSignal
 
+from rtsep import limits
 from rtsep.engine.mixer import Faders
 from rtsep.engine.spatial import check_channels
 from rtsep.errors import ParameterError, RtsepError
@@ -14,21 +15,16 @@ from rtsep.hosts.desk import Desk
 from rtsep.preset.archive import read_preset
 from rtsep.preset.library import method_preset, named_presets
 
-DEMO_PRESET = "demo trio"
+DEFAULT_PRESET, DEMO_PRESET = "speech", "demo trio"
 METHODS = {
     f"{sources} by position ({method})": (method, sources)
     for method, sources in (("auxiva", 2), ("duet", 2), ("duet", 3), ("duet", 4))
 }
-_DEFAULT_PRESETS = "speech", "drums"
 
 
 def catalogue() -> dict[str, Path]:
     demo = {DEMO_PRESET: demo_preset_path()} if demo_preset_path().exists() else {}
     return demo | named_presets()
-
-
-def default_preset() -> str:
-    return next(name for name in _DEFAULT_PRESETS if name in named_presets())
 
 
 class Console(QObject):
@@ -42,9 +38,9 @@ class Console(QObject):
         self._settings, self.bypassed = settings, False
         self._desk: Desk | None = None
         try:
-            self._adopt(settings.preset or default_preset())
+            self._adopt(settings.preset or DEFAULT_PRESET)
         except RtsepError:
-            self._adopt(default_preset())
+            self._adopt(DEFAULT_PRESET)
 
     @property
     def title(self) -> str:
@@ -120,6 +116,9 @@ class Console(QObject):
         self._set_faders(Faders.of(self.preset))
 
     def _remember(self, mix: Mix) -> None:
+        """A preset's fader may be at minus infinity, which JSON cannot hold."""
+        gains_db = {name: max(db, limits.SILENT_DB) for name, db in mix.faders.gains_db.items()}
+        mix = Mix(replace(mix.faders, gains_db=gains_db), mix.latency_ms)
         self._mix = self._settings.mixes[self.name] = mix
 
     def _set_faders(self, faders: Faders) -> None:

@@ -9,7 +9,8 @@ from PyQt5.QtWidgets import QWidget
 from rtsep.engine.positions import Position
 from rtsep.gui.enums import LEFT, RIGHT, Policy, RenderHint
 from rtsep.gui.theme import SOURCE_COLOURS, colour, font
-from rtsep.gui.widgets import decibels, describe
+from rtsep.gui.units import decibels
+from rtsep.gui.widgets import describe
 
 _NAME = "Positions of the sources"
 _HEIGHT, _LABEL_WIDTH, _RADIUS = 30, 14, 5

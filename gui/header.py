@@ -6,11 +6,12 @@ from PyQt5.QtCore import QSize
 from PyQt5.QtWidgets import QFrame, QLayout, QWidget
 
 from rtsep.gui.console import METHODS, catalogue
+from rtsep.gui.layout import column, fill, row
 from rtsep.gui.menu import Menu
 from rtsep.gui.session import DEMO, Session
 from rtsep.gui.settings import Input
 from rtsep.gui.theme import icon
-from rtsep.gui.widgets import Button, Choice, Label, column, fill, row
+from rtsep.gui.widgets import Button, Choice, Label
 
 _BROWSE = None
 
@@ -73,7 +74,7 @@ class Header(QFrame):
         if name is _BROWSE:
             self._menu.open_preset()
         else:
-            self._menu.load_preset(name)
+            self._session.load_preset(name)
 
     def _refresh(self) -> None:
         session, devices, chosen = self._session, self._session.devices, self._session.input

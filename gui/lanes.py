@@ -8,16 +8,13 @@ from PyQt5.QtWidgets import QWidget
 from rtsep.gui.colouring import COLUMN_MS, ROWS, Pixels, height_of, pack, rgb
 from rtsep.gui.enums import CENTRE, LEFT, ImageFormat, Qt
 from rtsep.gui.theme import colour, font
+from rtsep.gui.units import hertz
 from rtsep.gui.widgets import describe
 
 AXIS_WIDTH = 44
 _HISTORY_COLUMNS = 4096  # as wide as a screen gets
 _DECADES_HZ = (100, 1000, 10000)
 MARKS_HZ = (50, 100, 200, 500, 1000, 2000, 5000, 10000)
-
-
-def hertz(hz: int) -> str:
-    return f"{hz // 1000} kHz" if hz >= 1000 else f"{hz} Hz"
 
 
 class Lane(QWidget):

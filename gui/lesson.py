@@ -1,6 +1,7 @@
 """One source that is being taught: its name, its examples, and the recording of another."""
 
 import math
+import os
 from functools import partial
 from pathlib import Path
 
@@ -9,23 +10,13 @@ from PyQt5.QtGui import QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QFileDialog, QFrame, QLineEdit
 
 from rtsep import limits
+from rtsep.gui.layout import STRETCH, column, fill, row
 from rtsep.gui.meter import Meter
 from rtsep.gui.recording import COUNTDOWN_SECONDS, TAKE_SECONDS, Take
 from rtsep.gui.session import Session
 from rtsep.gui.settings import Lesson
-from rtsep.gui.widgets import (
-    STRETCH,
-    Button,
-    ShortLabel,
-    column,
-    describe,
-    dropped_paths,
-    fill,
-    plain_tip,
-    restyle,
-    row,
-)
-from rtsep.hosts.player import FileTrack
+from rtsep.gui.widgets import Button, ShortLabel, describe, dropped_paths, plain_tip
+from rtsep.hosts.tracks import FileTrack
 
 _SILENT_DBFS, _QUIET_DBFS, _CLIPPING_DBFS = -75, -40, -0.1
 
@@ -76,8 +67,7 @@ class LessonCard(QFrame):
         self.changed.emit()
 
     def _say(self, text: str, fault: str = "") -> None:
-        self.note.setText(f"{text} · {fault}" if fault else text)
-        restyle(self.note, "role", "alarm" if fault else "dim")
+        self.note.say(f"{text} · {fault}" if fault else text, "alarm" if fault else "dim")
 
     def _summarise(self, fault: str = "") -> None:
         count = len(self.lesson.examples)
@@ -96,7 +86,7 @@ class LessonCard(QFrame):
 
     def add_paths(self, paths: list[Path]) -> None:
         for path in paths:
-            if path.is_dir():
+            if os.path.isdir(path):
                 self._add(path)
             else:
                 check, on_error = partial(FileTrack, path), self._session.failed.emit
@@ -127,7 +117,7 @@ class LessonCard(QFrame):
             if peak_dbfs < _SILENT_DBFS:
                 self._summarise("silence: check the input" if take.seconds else "")
             else:
-                self.lesson.examples.append(str(take.path))
+                self.lesson.examples += map(str, take.paths)  # several, if the stream reopened
                 self._summarise(judge(peak_dbfs))
 
     def tick(self) -> None:
@@ -157,6 +147,6 @@ class MixtureCard(LessonCard):
     _SUBJECT, _INVITATION = "the sources together", "Record them together, or drop files here"
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, Lesson("mixture"))
+        super().__init__(session, session.settings.mixture)
         self.name.hide()
         self._remove.hide()

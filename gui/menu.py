@@ -1,28 +1,17 @@
 """The menu, and the dialogs behind it."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
-from platformdirs import user_music_path
 from PyQt5.QtCore import QUrl
 from PyQt5.QtGui import QDesktopServices, QKeySequence
 from PyQt5.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 
-from rtsep.gui.recording import free_path
+from rtsep.gui.places import library_path, recordings_folder
 from rtsep.gui.session import Session
-from rtsep.gui.settings import Settings
-from rtsep.output import file_names
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder
-
-
-def recordings_folder(settings: Settings) -> Path:
-    return Path(settings.recordings or user_music_path() / "rtsep")
-
-
-def library_path(name: str) -> Path:
-    """A place in the user's library that no preset has yet."""
-    return free_path(user_folder(), file_names([name])[0], SUFFIX)
 
 
 class Menu(QMenu):
@@ -53,11 +42,7 @@ class Menu(QMenu):
     def open_preset(self) -> None:
         kinds = f"Presets (*{SUFFIX})"
         if path := QFileDialog.getOpenFileName(self._window, "Load a preset", filter=kinds)[0]:
-            self.load_preset(path)
-
-    def load_preset(self, name: str) -> None:
-        with self._session.reporting():
-            self._session.console.load(name)
+            self._session.load_preset(path)
 
     def _ask_to_save(self) -> None:
         console = self._session.console
@@ -77,5 +62,5 @@ class Menu(QMenu):
 
 
 def _reveal(folder: Path) -> None:
-    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
     QDesktopServices.openUrl(QUrl.fromLocalFile(str(nearest)))

@@ -9,7 +9,8 @@ from PyQt5.QtWidgets import QWidget
 from rtsep.engine.meters import FLOOR_DB, Level
 from rtsep.gui.enums import CENTRE, RIGHT, Policy, Qt
 from rtsep.gui.theme import colour, font
-from rtsep.gui.widgets import decibels, describe
+from rtsep.gui.units import decibels
+from rtsep.gui.widgets import describe
 
 READOUT_WIDTH = 52
 _AT_REST = Level(FLOOR_DB, FLOOR_DB, 0)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PyQt5.QtWidgets import QFrame, QWidget
 
 from rtsep.errors import DeviceError, RtsepError
-from rtsep.gui.widgets import Button, Label, ProgressBar, ShortLabel, fill, restyle, row
+from rtsep.gui.layout import fill, row
+from rtsep.gui.widgets import Button, Label, ProgressBar, ShortLabel, restyle
 from rtsep.hosts.live import Status
 
 
@@ -80,10 +81,8 @@ class StatusLine(QWidget):
             f" + {status.device_latency_ms:.1f} ms device     Load {status.load:.0%}"
         )
         lost_ms = round(1000 * status.lost_seconds)
-        self.dropouts.setText(
-            f"Dropouts {status.dropouts}" + f", {lost_ms} ms lost" * bool(lost_ms)
-        )
-        restyle(self.dropouts, "role", "alarm" if status.dropouts else "dim")
+        text = f"Dropouts {status.dropouts}" + f", {lost_ms} ms lost" * bool(lost_ms)
+        self.dropouts.say(text, "alarm" if status.dropouts else "dim")
 
     def show_idle(self, state: str) -> None:
         self.figures.setText(state)

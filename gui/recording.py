@@ -1,36 +1,24 @@
 """What the window writes while audio runs: a recording of the stems, or a take for teaching."""
 
 import threading
-from datetime import datetime
-from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_data_path
 
 from rtsep.dsp.jit import Floats
 from rtsep.errors import OutputError
+from rtsep.gui.places import dated_folder, takes_folder
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.recorder import Recorder
-from rtsep.hosts.stem_files import stem_paths
 
 COUNTDOWN_SECONDS, TAKE_SECONDS = 3, 8
-
-
-def free_path(folder: Path, name: str, suffix: str = "") -> Path:
-    names = chain([name], (f"{name}-{number}" for number in count(2)))
-    return next(path for each in names if not (path := folder / f"{each}{suffix}").exists())
-
-
-def _dated(folder: Path) -> Path:
-    return free_path(folder, f"{datetime.now():%Y-%m-%d %H.%M.%S}")
 
 
 class Recording:
     """Goes into a new folder under `parent`. A full disk sets `failure`, and the sound runs on."""
 
     def __init__(self, parent: Path) -> None:
-        self.folder = _dated(parent)
+        self.folder = dated_folder(parent)
         self.failure: OutputError | None = None
         self._recorder: Recorder | None = None
         self._desk: Desk | None = None
@@ -39,6 +27,11 @@ class Recording:
     @property
     def seconds(self) -> float:
         return self._recorder.seconds if self._recorder else 0.0
+
+    @property
+    def paths(self) -> list[Path]:
+        """Of every part so far."""
+        return self._recorder.paths if self._recorder else []
 
     def write(self, desk: Desk, sources: tuple[str, ...], stems: Floats) -> None:
         with self._lock:
@@ -65,9 +58,8 @@ class Take(Recording):
     """A few seconds of the input, after a countdown that the audio's own clock keeps."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(user_data_path("rtsep", appauthor=False) / "takes")
+        super().__init__(takes_folder())
         self._name, self.countdown_seconds, self.peak = name, float(COUNTDOWN_SECONDS), 0.0
-        (self.path,) = stem_paths(self.folder, [name])
 
     @property
     def done(self) -> bool:

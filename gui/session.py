@@ -9,15 +9,16 @@ from PyQt5.QtCore import QObject, pyqtSignal
 
 from rtsep.dsp.jit import Floats
 from rtsep.errors import RtsepError
-from rtsep.gui.console import DEMO_PRESET, Console, catalogue, default_preset
+from rtsep.gui.console import DEFAULT_PRESET, DEMO_PRESET, Console, catalogue
 from rtsep.gui.devices import Devices, pick
 from rtsep.gui.jobs import Job, Worker
 from rtsep.gui.recording import Recording
 from rtsep.gui.settings import Input, Settings
-from rtsep.gui.tasks import demo_clip, demo_preset_path, warm_up
+from rtsep.gui.tasks import demo_clip, is_warm, warm_up
 from rtsep.hosts.desk import Desk
 from rtsep.hosts.live import Live, Route
-from rtsep.hosts.player import FileTrack, Player
+from rtsep.hosts.player import Player
+from rtsep.hosts.tracks import FileTrack
 
 Host = Live | Player
 DEMO = Input("demo")
@@ -43,7 +44,7 @@ class Session(QObject):
         self.compiler.failed.connect(self.failed)
         self.compiler.failed.connect(self._go_on)  # the worker will compile, if less smoothly
         self._resume_seconds = 0.0
-        self._preset_before_demo = ""
+        self._preset_before_demo = DEFAULT_PRESET
         self._requests = 0
         self._open_host = ExitStack()  # the worker's
 
@@ -70,7 +71,7 @@ class Session(QObject):
         return self.scanned and not self.compiler.running
 
     def prepare(self) -> None:
-        if not demo_preset_path().exists():
+        if not is_warm():
             self.compiler.start(warm_up)
         self._scan(Devices.scan)
 
@@ -103,10 +104,15 @@ class Session(QObject):
         name = self.console.name
         with self.reporting():
             if self.input != DEMO and name == DEMO_PRESET:
-                self.console.load(self._preset_before_demo or default_preset())
+                self.console.load(self._preset_before_demo)
             elif self.input == DEMO and name != DEMO_PRESET and DEMO_PRESET in catalogue():
                 self._preset_before_demo = name
                 self.console.load(DEMO_PRESET)
+
+    def load_preset(self, name: str) -> None:
+        with self.reporting():
+            self.console.load(name)
+            self.began_anew.emit()
 
     def set_running(self, running: bool) -> None:
         if running != self.running:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from platformdirs import user_config_path
 
 from rtsep import limits
@@ -41,6 +41,7 @@ class Settings(Struct):
     preset: str = ""  # a name or a path
     mixes: dict[str, Mix] = {}
     lessons: Annotated[list[Lesson], Meta(max_length=int(limits.SOURCES.high))] = []
+    mixture: Lesson = field(default_factory=lambda: Lesson("mixture"))  # for "All together"
     recordings: str = ""
     geometry: bytes = b""
 

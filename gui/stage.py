@@ -9,7 +9,8 @@ from rtsep.gui.colouring import Colouring
 from rtsep.gui.console import Console
 from rtsep.gui.enums import Policy
 from rtsep.gui.lanes import FrequencyAxis, Lane, TimeAxis
-from rtsep.gui.strips import Master, Strip
+from rtsep.gui.master import Master
+from rtsep.gui.strips import Strip
 from rtsep.hosts.desk import Desk
 from rtsep.preset.model import Preset
 

@@ -1,38 +1,23 @@
-"""The mixer: a strip for each source, and one for the whole."""
+"""The mixer's strip for one source."""
 
 import numpy as np
+from PyQt5.QtCore import QSignalBlocker
 from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PyQt5.QtWidgets import QFrame, QGridLayout, QWidget
+from PyQt5.QtWidgets import QFrame, QGridLayout
 
 from rtsep import limits
 from rtsep.gui.console import Console
 from rtsep.gui.enums import RIGHT, Constraint, Policy, Qt, RenderHint
-from rtsep.gui.field import Field
 from rtsep.gui.meter import READOUT_WIDTH, Meter
-from rtsep.gui.theme import SOURCE_COLOURS, colour, font
-from rtsep.gui.widgets import (
-    STRETCH,
-    Button,
-    Choice,
-    Label,
-    ShortLabel,
-    Slider,
-    column,
-    decibels,
-    describe,
-    fill,
-    plain_tip,
-    row,
-)
-from rtsep.preset.library import METHOD_LATENCY_MS
-from rtsep.preset.model import Preset
+from rtsep.gui.theme import SOURCE_COLOURS, colour
+from rtsep.gui.units import decibels
+from rtsep.gui.widgets import Button, Label, ShortLabel, Slider
 
 WIDTH = 300
 _MIN_HEIGHT, _ROOMY_HEIGHT = 38, 76
 # A console's taper: tenths of a dB per step near unity, and more towards the bottom.
 _STEPS = (0, 15, 45, 75, 375, 435)
 _GAINS_DB = (limits.SILENT_DB, -60, -42, -30, 0, 12)
-_LATENCIES_MS = (5.0, 10.0, 20.0, 40.0, 80.0)
 
 
 class Fader(Slider):
@@ -127,9 +112,8 @@ class Strip(QFrame):
     def show_mix(self, audible: bool) -> None:
         faders, self._audible = self._console.faders, audible
         gain_db = faders.gains_db.get(self.source, 0.0)
-        self.fader.blockSignals(True)
-        self.fader.move_to(gain_db)
-        self.fader.blockSignals(False)
+        with QSignalBlocker(self.fader):
+            self.fader.move_to(gain_db)
         self.gain.setText("off" if gain_db <= limits.SILENT_DB else f"{decibels(gain_db)} dB")
         self.mute.setChecked(self.source in faders.muted)
         self.solo.setChecked(self.source in faders.soloed)
@@ -144,73 +128,3 @@ class Strip(QFrame):
         painter.setBrush(colour(self._tint, 255 if self._audible else 80))
         painter.setClipRect(0, 0, 5, self.height())
         painter.drawRoundedRect(self.rect(), 5, 5)
-
-
-class About(QWidget):
-    """The preset's name, description and stages: as many of them as fit."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._paragraphs: list[tuple[str, int, str]] = []
-        self.setSizePolicy(Policy.Ignored, Policy.Ignored)
-
-    def show_preset(self, title: str, preset: Preset) -> None:
-        stages = " › ".join(stage.replace(" ", "\N{NO-BREAK SPACE}") for stage in preset.stages)
-        paragraphs = (title, 20, "text"), (preset.description, 12, "dim"), (stages, 11, "faint")
-        self._paragraphs = [each for each in paragraphs if each[0]]
-        describe(self, title, preset.description)
-        self.update()
-
-    def paintEvent(self, _: QPaintEvent | None) -> None:
-        painter, room = QPainter(self), self.rect()
-        for text, pixels, tint in self._paragraphs:
-            painter.setFont(font(pixels))
-            painter.setPen(colour(tint))
-            shown = painter.fontMetrics().elidedText(text, Qt.ElideRight, 2 * room.width())
-            height = painter.fontMetrics().boundingRect(room, Qt.TextWordWrap, shown).height()
-            if height > room.height():
-                break
-            painter.drawText(room, Qt.TextWordWrap, shown)
-            room.setTop(room.top() + height + 6)
-
-
-class Master(QFrame):
-    """The stereo field, the input and output meters, the bypass and the latency."""
-
-    def __init__(self, console: Console) -> None:
-        super().__init__()
-        self._console = console
-        self.meters = Meter("Input", "dim"), Meter("Output", "text")
-        self.bypass = Button(
-            "Bypass",
-            console.set_bypassed,
-            tip="Hear the input as it came, at the same delay",
-            key="B",
-            latching=True,
-        )
-        self.latency = Choice("Latency", console.set_latency)
-        self.latency.setFixedWidth(84)
-        self._about, self.field = About(), Field()
-        self.meters[1].show_scale(True)
-        lines = QGridLayout()
-        for line, (text, meter) in enumerate(zip(("IN", "OUT"), self.meters, strict=True)):
-            caption = Label(text, "caption")
-            caption.setFixedSize(28, 14)
-            lines.addWidget(caption, line, 0, Qt.AlignTop)
-            lines.addWidget(meter, line, 1)
-        controls = row(self.bypass, STRETCH, Label("LATENCY", "caption"), self.latency)
-        layout = column(self._about, self.field, lines, controls, spacing=4)
-        layout.setStretch(0, 1)
-        fill(self, layout, 12, 8)
-        self.setFixedWidth(WIDTH)
-
-    def show_preset(self) -> None:
-        preset = self._console.preset
-        latency_ms = preset.settings.latency_ms
-        choices = sorted({latency_ms, *_LATENCIES_MS, *[METHOD_LATENCY_MS] * bool(preset.method)})
-        self.latency.offer({each: f"{each:g} ms" for each in choices}, latency_ms)
-        self.latency.setEnabled(not preset.network)
-        fixed, free = "This preset's tracker has one latency", "More latency separates better"
-        self.latency.setToolTip(plain_tip(fixed if preset.network else free))
-        self._about.show_preset(self._console.title, preset)
-        self.field.show_positions({})

@@ -9,11 +9,14 @@ from pathlib import Path
 import numpy as np
 
 import rtsep
-from rtsep.dsp.jit import CACHE_FOLDER
+from rtsep.dsp.cache import CACHE_FOLDER
+from rtsep.errors import PresetError
 from rtsep.evaluation.piece import synthesise
 from rtsep.hosts.callbacks import compiled, on_input, on_output
-from rtsep.hosts.player import Clip, Player, on_playback
+from rtsep.hosts.player import Player, on_playback
+from rtsep.hosts.tracks import Clip
 from rtsep.learning.learn import Progress
+from rtsep.preset.archive import read_preset
 from rtsep.preset.model import Preset
 
 _DEMO_RATE, _DEMO_SECONDS = 48000, 16
@@ -29,10 +32,19 @@ def demo_clip() -> Clip:
 
 @cache
 def demo_preset_path() -> Path:
-    """`warm_up` writes it last, so it also says that this installation has been compiled."""
+    """Its name changes with the installation."""
     sources = sorted(Path(rtsep.__file__).parent.glob("*/*.py"))
     installation = sys.version, [(path, path.stat().st_mtime) for path in sources]
     return CACHE_FOLDER / f"demo-{zlib.crc32(ascii(installation).encode()):08x}.rtsep"
+
+
+def is_warm() -> bool:
+    """`warm_up` writes the demo's preset last, so a sound one says that all is compiled."""
+    try:
+        read_preset(demo_preset_path())
+    except PresetError:
+        return False
+    return True
 
 
 def warm_up(on_progress: Progress) -> None:

@@ -10,23 +10,13 @@ from rtsep import limits
 from rtsep.gui import tasks
 from rtsep.gui.enums import Policy, Qt
 from rtsep.gui.jobs import Job
+from rtsep.gui.layout import STRETCH, column, fill, row
 from rtsep.gui.lesson import LessonCard, MixtureCard
-from rtsep.gui.menu import library_path
+from rtsep.gui.places import library_path
 from rtsep.gui.session import Session
 from rtsep.gui.settings import Lesson
-from rtsep.gui.widgets import (
-    STRETCH,
-    Button,
-    Choice,
-    Label,
-    Option,
-    ProgressBar,
-    column,
-    decibels,
-    fill,
-    restyle,
-    row,
-)
+from rtsep.gui.units import decibels
+from rtsep.gui.widgets import Button, Choice, Label, Option, ProgressBar
 from rtsep.learning.discovering import discover
 from rtsep.preset.model import Preset
 
@@ -98,11 +88,19 @@ class TeachPanel(QFrame):
         self.job.finished.connect(self._adopt)
         self.job.failed.connect(lambda error: self._conclude(str(error), "alarm"))
         self.mixture.changed.connect(self._refresh)
+        session.console.preset_changed.connect(self._follow_preset)
         lessons = session.settings.lessons
         lessons += [Lesson() for _ in range(2 - len(lessons))]
         for lesson in lessons:
             self._add_card(lesson)
         self._show_way(together=False)
+        self._follow_preset()
+
+    def _follow_preset(self) -> None:
+        """A method has learned nothing to add to."""
+        learned = not self._session.console.preset.method
+        self.extend.setChecked(self.extend.isChecked() and learned)
+        self.extend.setEnabled(learned)
 
     def _show_way(self, *, together: bool) -> None:
         self.alone.setChecked(not together)
@@ -183,8 +181,7 @@ class TeachPanel(QFrame):
         self._refresh()
 
     def _show_progress(self, stage: str, fraction: float) -> None:
-        self.result.setText(f"{stage}…")
-        restyle(self.result, "role", "dim")
+        self.result.say(f"{stage}…", "dim")
         self.progress.show_fraction(fraction)
 
     def _adopt(self, preset: Preset) -> None:
@@ -196,8 +193,7 @@ class TeachPanel(QFrame):
 
     def _conclude(self, message: str, role: str = "dim") -> None:
         self.progress.hide()
-        self.result.setText(message)
-        restyle(self.result, "role", role)
+        self.result.say(message, role)
         self._refresh()
 
     def tick(self) -> None:

@@ -1,12 +1,14 @@
 """Start, record and seek."""
 
-from PyQt5.QtCore import pyqtSignal
+from PyQt5.QtCore import QSignalBlocker, pyqtSignal
 from PyQt5.QtWidgets import QWidget
 
-from rtsep.gui.menu import recordings_folder
+from rtsep.gui.layout import fill, row
+from rtsep.gui.places import recordings_folder
 from rtsep.gui.recording import Recording
 from rtsep.gui.session import Session
-from rtsep.gui.widgets import Button, Label, SeekBar, clock, fill, restyle, row
+from rtsep.gui.units import clock
+from rtsep.gui.widgets import Button, Label, SeekBar, restyle
 from rtsep.hosts.player import Player
 
 _SEEK_STEPS = 1000
@@ -17,7 +19,7 @@ class Transport(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._input = session, session.input
         self.recording: Recording | None = None
         self.start = Button(
             "",
@@ -56,6 +58,9 @@ class Transport(QWidget):
         self.seek.setEnabled(isinstance(session.host, Player))
         for widget in (self.seek, self.place):
             widget.setVisible(session.input.kind != "device")
+        if session.input != self._input:
+            self._input = session.input
+            self._show_place("", 0)
         if not session.running:
             self._set_recording(False)
 
@@ -83,8 +88,10 @@ class Transport(QWidget):
                 self._set_recording(False)
         if isinstance(player := self._session.host, Player):
             position, length = player.position_seconds, player.track.seconds
-            self.place.setText(f"{clock(position)} / {clock(length)}")
-            if length and not self.seek.isSliderDown():
-                self.seek.blockSignals(True)
-                self.seek.setValue(round(_SEEK_STEPS * position / length))
-                self.seek.blockSignals(False)
+            self._show_place(f"{clock(position)} / {clock(length)}", length and position / length)
+
+    def _show_place(self, text: str, fraction: float) -> None:
+        self.place.setText(text)
+        if not self.seek.isSliderDown():
+            with QSignalBlocker(self.seek):
+                self.seek.setValue(round(_SEEK_STEPS * fraction))

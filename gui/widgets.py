@@ -1,7 +1,7 @@
 """Qt's controls as this window uses them: named for screen readers, and with text as text."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,9 @@ from PyQt5.QtGui import (
 )
 from PyQt5.QtWidgets import (
     QAbstractButton,
-    QBoxLayout,
     QCheckBox,
     QComboBox,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QListView,
     QProgressBar,
     QPushButton,
@@ -30,14 +27,10 @@ from PyQt5.QtWidgets import (
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
-    QVBoxLayout,
     QWidget,
 )
 
 from rtsep.gui.enums import LEFT, Adjustment, Policy, Qt, StyledPart
-
-STRETCH = None
-Part = QWidget | QLayout | None
 
 
 def plain_tip(text: str) -> str:
@@ -58,46 +51,9 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.setStyleSheet("/**/")  # setting any makes Qt look again
 
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
-
-
-def decibels(value_db: float) -> str:
-    return f"{value_db:+.1f}".replace("-", "−") if round(value_db, 1) else "0.0"
-
-
 def dropped_paths(event: QDropEvent) -> list[Path]:
     data = event.mimeData()
     return [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]
-
-
-def _box(box: QBoxLayout, parts: Iterable[Part], spacing: int) -> QBoxLayout:
-    box.setSpacing(spacing)
-    box.setContentsMargins(0, 0, 0, 0)
-    for part in parts:
-        if part is STRETCH:
-            box.addStretch(1)
-        elif isinstance(part, QLayout):
-            box.addLayout(part)
-        else:
-            box.addWidget(part)
-    return box
-
-
-def row(*parts: Part, spacing: int = 6) -> QBoxLayout:
-    return _box(QHBoxLayout(), parts, spacing)
-
-
-def column(*parts: Part, spacing: int = 6) -> QBoxLayout:
-    return _box(QVBoxLayout(), parts, spacing)
-
-
-def fill(widget: QWidget, layout: QLayout, across: int = 0, down: int = 0) -> None:
-    """Give `widget` its layout, with these margins."""
-    layout.setContentsMargins(across, down, across, down)
-    widget.setLayout(layout)
 
 
 class Label(QLabel):
@@ -109,6 +65,10 @@ class Label(QLabel):
         self.setText(text)
         if wrap:  # one long word must not widen the window
             self.setMinimumWidth(1)
+
+    def say(self, text: str, role: str) -> None:
+        self.setText(text)
+        restyle(self, "role", role)
 
 
 class ShortLabel(Label):

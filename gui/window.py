@@ -6,6 +6,7 @@ from PyQt5.QtWidgets import QFrame, QShortcut
 
 from rtsep.gui.enums import Qt
 from rtsep.gui.header import Header
+from rtsep.gui.layout import column, fill, row
 from rtsep.gui.menu import Menu
 from rtsep.gui.notices import Banner, StatusLine
 from rtsep.gui.session import Session
@@ -13,7 +14,7 @@ from rtsep.gui.settings import Settings, save_settings
 from rtsep.gui.stage import Stage
 from rtsep.gui.teach import TeachPanel
 from rtsep.gui.transport import Transport
-from rtsep.gui.widgets import Button, column, dropped_paths, fill, row
+from rtsep.gui.widgets import Button, dropped_paths
 from rtsep.hosts.live import Live
 from rtsep.preset.archive import SUFFIX
 
@@ -104,12 +105,9 @@ class Window(QFrame):
         self.session.set_running(True)
 
     def _follow_preset(self) -> None:
-        """A method has learned nothing: there are no bases to show or to add to."""
-        learned = not self.session.console.preset.method
-        self.bases.setEnabled(learned)
+        """A method has learned nothing: there are no bases to show."""
+        self.bases.setEnabled(not self.session.console.preset.method)
         self._show_bases(self.bases.isChecked())
-        self.teach.extend.setChecked(self.teach.extend.isChecked() and learned)
-        self.teach.extend.setEnabled(learned)
 
     def _follow_session(self) -> None:
         session, spectrogram = self.session, self.stage.spectrogram
@@ -148,7 +146,7 @@ class Window(QFrame):
     def dropEvent(self, event: QDropEvent) -> None:  # type: ignore[override]
         for path in dropped_paths(event)[:1]:
             if path.suffix.lower() == SUFFIX:
-                self.menu.load_preset(str(path))
+                self.session.load_preset(str(path))
             else:
                 self.session.play_file(path)
 

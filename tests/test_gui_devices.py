@@ -8,8 +8,8 @@ from conftest import RATE
 from jack_server import studio
 from pulse_server import pulse_server
 from PyQt5.QtCore import Qt
-from test_gui import recorded, user_at
 from test_live import heard, lag, read_stems
+from window_user import recorded, user_at
 
 from rtsep.hosts.portaudio import rescan_devices
 

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 from conftest import RATE
 from PyQt5.QtCore import Qt
-from test_gui import user_at, write
+from window_user import user_at, write
 
 import rtsep
 from rtsep.gui import recording
@@ -133,3 +133,21 @@ def test_seconds_of_the_live_mixture_become_the_playing_preset(user, truth, tmp_
     assert window.session.host is host
     user.click(teach.alone)
     assert teach.cards[0].isVisible() and not teach.learn.isEnabled()
+    takes = teach.mixture.lesson.examples
+    user.close()
+    assert user.open(load_settings()).teach.mixture.lesson.examples == takes
+
+
+def test_a_take_keeps_what_follows_a_reopened_stream(user, files):
+    window = user.open(preset="drums")
+    user.play(files["guitar"])
+    user.press("T")
+    card = window.teach.cards[0]
+    user.click(card.record)
+    take = card.take
+    user.wait(lambda: take.seconds)
+    user.play(files["flute"])
+    user.let_pass(0.3)
+    user.click(card.record)
+    durations = [soundfile.info(path).duration for path in card.lesson.examples]
+    assert len(durations) == 2 and sum(durations) == pytest.approx(take.seconds)
