@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PyQt5.QtCore import QObject, pyqtSignal
 
-from rtsep import limits
 from rtsep.engine.mixer import Faders
 from rtsep.engine.spatial import check_channels
 from rtsep.errors import ParameterError, RtsepError
@@ -116,9 +115,6 @@ class Console(QObject):
         self._set_faders(Faders.of(self.preset))
 
     def _remember(self, mix: Mix) -> None:
-        """A preset's fader may be at minus infinity, which JSON cannot hold."""
-        gains_db = {name: max(db, limits.SILENT_DB) for name, db in mix.faders.gains_db.items()}
-        mix = Mix(replace(mix.faders, gains_db=gains_db), mix.latency_ms)
         self._mix = self._settings.mixes[self.name] = mix
 
     def _set_faders(self, faders: Faders) -> None:

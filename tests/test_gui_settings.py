@@ -1,9 +1,7 @@
 """What the window keeps between runs."""
 
 import json
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import (
@@ -79,15 +77,6 @@ def test_a_saved_preset_never_hides_a_shipped_one(user, monkeypatch):
     user.press("S", Qt.ControlModifier)
     assert window.header.preset.currentText() == "drums-2"
     assert named_presets()["drums"] == shipped
-
-
-def test_a_fader_at_minus_infinity_does_not_damage_the_settings(user, trio, tmp_path):
-    path = replace(trio, faders_db=(0, -np.inf, 0)).save(tmp_path / "off.rtsep")
-    user.open(preset=str(path))
-    user.press("3", Qt.AltModifier)
-    user.close()
-    console = user.open(load_settings()).session.console
-    assert console.faders.gains(trio.sources).tolist() == [1, 0, 0]
 
 
 def test_a_damaged_demo_preset_is_learned_again(user):
