@@ -10,6 +10,7 @@ import soundfile
 from conftest import RATE
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import butter, sosfilt
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
@@ -94,21 +95,25 @@ def test_pieces_join_up_whatever_the_blocks(frames, block, length, overlap):
 
 
 def test_a_long_signal_has_no_seams_and_flat_memory(trio, mixture):
-    """A loop meets the seams at another place in each round, so a seam would show."""
-    rate, loop = 16000, mixture[: 3 * 12800 * 3 : 3, None]
+    """The loop has no treble, so a click would show; each round meets the seams elsewhere."""
+    rate, frames = 16000, 38400
+    loop = np.fft.irfft(np.fft.rfft(mixture[: 3 * frames : 3])[: frames // 8], frames)
+    loop = loop.astype(np.float32)[:, None]
 
     def run(rounds):
+        stem, done = np.empty(rounds * frames), 0
         tracemalloc.start()
-        stems = Approach(trio).stems((loop for _ in range(rounds)), rate, 1)
-        kept = [block[0, :, 0].astype(np.float16) for block in stems]
+        for block in Approach(trio).stems((loop for _ in range(rounds)), rate, 1):
+            stem[done : (done := done + block.shape[1])] = block[0, :, 0]
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return np.concatenate(kept).astype(float).reshape(rounds, -1)[1:-1], peak
+        return stem.reshape(rounds, -1)[1:-1], peak
 
-    (_, short_peak), (rounds, long_peak) = run(8), run(24)
+    (_, short_peak), (rounds, long_peak) = run(6), run(18)
     assert long_peak < 1.3 * short_peak
-    error = np.abs(rounds - np.median(rounds, axis=0))
-    assert error.max() < 0.1 * np.abs(rounds).max()
+    assert min(si_sdr_db(each, np.median(rounds, axis=0)) for each in rounds) > 18
+    treble = sosfilt(butter(12, 5000, "high", fs=rate, output="sos"), rounds.ravel())[rate:]
+    assert np.abs(treble).max() < 2e-4 * np.abs(rounds).max()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from numba.core import event
 from numba.core.ccallback import CFunc
 from numpy.typing import NDArray
 
-from rtsep.dsp.cache import CACHE_FOLDER as CACHE_FOLDER
 from rtsep.dsp.cache import KernelCache
 
 Floats = NDArray[np.float32]

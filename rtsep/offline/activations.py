@@ -1,6 +1,7 @@
 """A draft from a preset's bases: symmetric windows, and activations run to convergence.
 
-A file also leaves time for transposed copies of the bases, which fit notes that were not taught.
+A file also leaves time to let the bases adapt to it, and for transposed copies of them, which fit
+notes that were not taught. Those can fit the wrong source too, so a fit without them has a say.
 """
 
 import numpy as np
@@ -18,8 +19,11 @@ _LONGER = 1.5  # a Hann window this much longer than the stream's resolves the s
 _SEMITONES = np.array([0, -0.3, 0.3, -1, 1, -2, 2], np.float32)
 _COST_PER_SEMITONE = 0.13  # in each round, so that a transposed basis must fit clearly better
 _SHARPENING = 1.03
-# After the first rounds, most of the transposed bases are unused in any one piece.
-_FIRST_ROUNDS, _LATER_ROUNDS, _KEPT = 10, 25, 2
+_FIRST_ROUNDS, _LATER_ROUNDS = 10, 30
+_KEPT = 2  # times the taught bases: after the first rounds, most transposed ones are unused
+_ADAPTING_ROUNDS = 5  # the last; with more, sources learn each other
+_LOYALTY = 3  # the weight of what a basis was taught, against a piece that uses it as most do
+_TRUST = 0.7  # in the fit with transposed bases
 
 
 class Activations:
@@ -37,41 +41,57 @@ class Activations:
         )
 
     def __call__(self, audio: Floats) -> Floats:
-        settings, spectra = self._settings, self._transform.forward(audio)
+        spectra = self._transform.forward(audio)
         power = mean_power(spectra)
-        pooled = pad_lanes(np.zeros((len(power), len(self._emphasis))))
-        for per_bin, per_band in zip(power, pooled, strict=True):
-            pool(self._bands, per_bin, per_band)
-        frames = pooled[:, : len(self._emphasis)] ** (1 if settings.beta == 0 else 0.5)
-        frames *= self._emphasis
-        frames = frames / (frames.sum(axis=1, keepdims=True) + 1e-30) + FLOOR
-        activations, used = self._fit(frames)
-        bases, owners = self._spectra[used], self._owners[used]
-        models = [activations[:, owners == j] @ bases[owners == j] for j in range(self._sources)]
-        exponent = settings.mask_exponent / (2 if settings.beta == 0 else 1)
-        per_band = shares(shares(np.stack(models)) ** exponent) + settings.mask_floor
+        frames, taught = self._frames(power), np.arange(self._taught, dtype=np.int32)
+        plain = self._shares(frames, even_activations(frames, len(taught)), taught)
+        per_band = plain + _TRUST * (self._shares(frames, *self._most_used(frames)) - plain)
         masks = np.empty((self._sources, *power.shape), np.float32)
         for at in np.ndindex(masks.shape[:2]):
             spread(self._bands, per_band[at], masks[at])
-        return wiener(self._transform, spectra, masks, len(audio))
+        return wiener(self._transform, spectra, masks + self._settings.mask_floor, len(audio))
 
-    def _fit(self, frames: Floats) -> tuple[Floats, Ints]:
-        """The activations of the bases that are used, and which those are."""
-        model = np.empty_like(frames)
+    def _frames(self, power: Floats) -> Floats:
+        """What the bases model, (frames, bands), with a mean sum of one."""
+        pooled = pad_lanes(np.zeros((len(power), len(self._emphasis))))
+        for per_bin, per_band in zip(power, pooled, strict=True):
+            pool(self._bands, per_bin, per_band)
+        frames = pooled[:, : len(self._emphasis)] ** (1 if self._settings.beta == 0 else 0.5)
+        frames *= self._emphasis
+        return frames / (frames.sum() / len(frames) + 1e-30) + FLOOR
 
-        def settle(activations: Floats, used: Ints, rounds: int) -> Floats:
-            bases = self._spectra[used]
-            for _ in range(rounds):
-                improve(activations, bases, frames, model, self._settings.beta)
-                activations = sharpened(activations, _SHARPENING, self._weights[used])
-            return activations
-
+    def _most_used(self, frames: Floats) -> tuple[Floats, Ints]:
+        """First activations of the taught bases and of the best transposed ones, and which."""
         every = np.arange(len(self._spectra), dtype=np.int32)
-        activations = settle(even_activations(frames, len(every)), every, _FIRST_ROUNDS)
-        use = np.sum(activations**2, axis=0)
+        start = even_activations(frames, len(every))
+        activations, _ = self._settled(frames, start, every, _FIRST_ROUNDS, adapting=0)
+        use = np.sum(activations**2 / activations.sum(axis=1, keepdims=True), axis=0)
         use[: self._taught] = np.inf
         used = every[np.argsort(-use)[: _KEPT * self._taught]]
-        return settle(activations[:, used], used, _LATER_ROUNDS), used
+        return activations[:, used], used
+
+    def _shares(self, frames: Floats, start: Floats, used: Ints) -> Floats:
+        """Each source's, per frame and band, once the `used` bases have settled."""
+        activations, bases = self._settled(frames, start, used, _LATER_ROUNDS, _ADAPTING_ROUNDS)
+        owned = (self._owners[used] == source for source in range(self._sources))
+        models = np.stack([activations[:, own] @ bases[own] for own in owned])
+        exponent = self._settings.mask_exponent / (2 if self._settings.beta == 0 else 1)
+        return shares(shares(models) ** exponent)
+
+    def _settled(
+        self, frames: Floats, activations: Floats, used: Ints, rounds: int, adapting: int
+    ) -> tuple[Floats, Floats]:
+        bases = taught = self._spectra[used]
+        model, beta = np.empty_like(frames), self._settings.beta
+        for remaining in reversed(range(rounds)):
+            improve(activations, bases, frames, model, beta)
+            activations = sharpened(activations, _SHARPENING, self._weights[used])
+            if remaining < adapting:
+                heard, use = bases.copy(), activations.sum(axis=0)[:, None]
+                improve(heard.T, activations.T, frames.T, model.T, beta)
+                bases = use * heard + _LOYALTY * use.mean() * taught
+                bases /= bases.sum(axis=1, keepdims=True)
+        return activations, bases
 
 
 def _transposed(bases: Bases, bands_hz: Floats) -> Floats:
