@@ -20,7 +20,7 @@ def running(*arguments, **options):
     finally:
         process.terminate()
         try:
-            process.communicate(timeout=5)
+            process.communicate(timeout=1)  # JACK would wait much longer for a client that is gone
         except subprocess.TimeoutExpired:
             process.kill()
             process.communicate()

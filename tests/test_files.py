@@ -113,7 +113,7 @@ def test_a_long_signal_has_no_seams_and_flat_memory(trio, mixture):
     assert long_peak < 1.3 * short_peak
     assert min(si_sdr_db(each, np.median(rounds, axis=0)) for each in rounds) > 18
     treble = sosfilt(butter(12, 5000, "high", fs=rate, output="sos"), rounds.ravel())[rate:]
-    assert np.abs(treble).max() < 2e-4 * np.abs(rounds).max()
+    assert np.abs(treble).max() < 1e-5 * np.abs(rounds).max()
 
 
 @pytest.mark.parametrize(
