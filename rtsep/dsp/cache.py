@@ -22,6 +22,7 @@ from typing import Any
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
@@ -97,7 +98,8 @@ class KernelCache(NullCache):
         return f"{code.co_name}-{_hash(source, signature, codegen.magic_tuple())}"
 
     def load_overload(self, signature: object, context: Any) -> Any:
-        context.refresh()
+        # Compiled code needs only the runtime. All that compiling needs would cost 25 MB more.
+        rtsys.initialize(context)
         name = self._file_name(signature, context.codegen())
         for folder in (CACHE_FOLDER, _USUAL_FOLDER):  # a read-only one may be filled already
             with suppress(OSError, zlib.error):
