@@ -3,6 +3,7 @@
 import json
 import tracemalloc
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from rtsep.dsp.scores import si_sdr_db
 from rtsep.limits import FILTERS
 from rtsep.offline.approach import Approach
 from rtsep.offline.batch import input_files
+from rtsep.offline.files import separate_file
 from rtsep.offline.filters import wiener
 from rtsep.offline.method import Method
 from rtsep.offline.pieces import cut, join
@@ -205,3 +207,10 @@ def test_a_folder_stands_for_its_audio_but_not_for_earlier_stems(tmp_path):
     found = input_files([tmp_path, tmp_path / "a.WAV"], tmp_path / "stems")
     assert found == [tmp_path / "a.WAV", tmp_path / "disc 2/a.flac"]
     assert len(input_files([tmp_path / "stems"], tmp_path / "stems")) == 1
+
+
+def test_a_refusal_names_the_file_even_if_its_name_is_in_the_cause(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("mono", np.ones(RATE), RATE, format="WAV")
+    with pytest.raises(rtsep.AudioError, match=r"^Cannot separate mono: .* this is mono"):
+        separate_file(Path("mono"), Approach(method="ica"), tmp_path)

@@ -25,12 +25,20 @@ def native_name(path: Path) -> str | bytes:
     return str(path) if os.name == "nt" else os.fsencode(path)
 
 
+@contextmanager
+def sound_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (soundfile.SoundFileError, AssertionError):  # soundfile asserts on a short write
+        raise OutputError(f"Cannot write to {folder}; is the disk full?") from None
+
+
 class StemFiles:
     """32-bit float, so that stems never clip and still sum to the input."""
 
     def __init__(self, paths: Sequence[Path], sample_rate: int, channels: int) -> None:
         self.paths, self._files = paths, []
-        with ExitStack() as stack, self._errors():
+        with ExitStack() as stack, sound_errors(self.paths[0].parent):
             for path in paths:
                 with writing(path):
                     path.touch()  # the system's reason for a refusal is clearer than libsndfile's
@@ -41,23 +49,14 @@ class StemFiles:
                     soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, True)
             self._stack = stack.pop_all()
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (soundfile.SoundFileError, AssertionError):  # soundfile asserts on a short write
-            raise OutputError(
-                f"Cannot write to {self.paths[0].parent}; is the disk full?"
-            ) from None
-
     def write(self, stems: Floats) -> None:
         """Append (sources, frames, channels)."""
-        with self._errors():
+        with sound_errors(self.paths[0].parent):
             for file, stem in zip(self._files, stems, strict=True):
                 file.write(stem)
 
     def close(self) -> None:
-        with self._errors():
+        with sound_errors(self.paths[0].parent):
             self._stack.close()
 
     def __enter__(self) -> Self:

@@ -15,7 +15,7 @@ from rtsep.offline.blind import blind_stems, with_positions
 from rtsep.offline.hindsight import hindsight_stems
 from rtsep.offline.method import load_method
 from rtsep.preset.library import method_preset
-from rtsep.preset.model import Preset
+from rtsep.preset.model import Preset, numbered_names
 
 _BLOCK_FRAMES = 65536
 
@@ -55,7 +55,7 @@ class Approach:
     def names(self, count: int | None = None) -> tuple[str, ...]:
         """Of `count` stems; without it, of those that there will surely be."""
         count = count or self.sources or int(limits.SOURCES.low)
-        return self._fixed_names() or tuple(f"source-{number + 1}" for number in range(count))
+        return self._fixed_names() or numbered_names(count)
 
     def check_length(self, seconds: float) -> None:
         if self.method and seconds > (most := load_method(self.method).max_seconds):

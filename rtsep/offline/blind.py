@@ -6,12 +6,10 @@ import numpy as np
 
 from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
-from rtsep.offline.method import Method, Mixture, load_method
+from rtsep.offline.method import DISTINCT_DB, Method, Mixture, distinct_channels, load_method
 from rtsep.offline.pieces import cut, join
 
 _OVERLAP = 1 / 8  # of a piece: long enough for most sources to sound in it
-# Channels that differ by less than this carry only one position, and an encoder's rounding.
-_DISTINCT_DB = -50
 _USUAL_FLOW = 2 * 48000  # samples a second
 _OTHERS = "`rtsep methods` lists those that need only one channel"
 
@@ -75,16 +73,11 @@ def _piece_seconds(method: Method, sample_rate: int, channels: int) -> float:
 def _separate(method: Method, mixture: Mixture) -> Floats:
     audio = mixture.audio
     level = np.float32(np.sqrt(np.mean(np.square(audio, dtype=np.float64))))
-    if not level or (method.min_channels > 1 and not _has_positions(audio)):
+    if not level or (method.min_channels > 1 and distinct_channels(audio) < 2):
         assert mixture.sources  # such a piece is never the first to be separated
         return np.stack([audio, *np.zeros((mixture.sources - 1, *audio.shape), np.float32)])
     scaled = Mixture(audio / level, mixture.sample_rate, mixture.sources, mixture.report)
     return np.multiply(method.separate(scaled), level, dtype=np.float32)
-
-
-def _has_positions(audio: Floats) -> bool:
-    *_, second, first = np.linalg.eigvalsh(np.cov(audio, rowvar=False))
-    return bool(second > first * 10 ** (_DISTINCT_DB / 10))
 
 
 def _order_following(before: Floats, after: Floats) -> list[int]:
@@ -111,9 +104,9 @@ def _check_fit(name: str, method: Method, audio: Floats, sample_rate: int) -> No
 
 
 def _check_positions(name: str, audio: Floats, sample_rate: int) -> None:
-    if len(audio) > 1 and audio.any() and not _has_positions(audio):
+    if len(audio) > 1 and audio.any() and distinct_channels(audio) < 2:
         seconds = len(audio) / sample_rate
-        dead = (audio.std(axis=0) < audio.std(axis=0).max() * 10 ** (_DISTINCT_DB / 20)).any()
+        dead = (audio.std(axis=0) < audio.std(axis=0).max() * 10 ** (DISTINCT_DB / 20)).any()
         cause = "only one channel has sound" if dead else "the channels are identical but for gain"
         raise AudioError(
             f"{name} tells sources apart by position, and for {seconds:.0f} s {cause}; {_OTHERS}."

@@ -11,9 +11,9 @@ import numpy as np
 import soundfile
 
 from rtsep.dsp.jit import Floats
-from rtsep.errors import AudioError, OutputError
+from rtsep.errors import AudioError
 from rtsep.hosts.decoding import AudioFile
-from rtsep.hosts.stem_files import StemFiles, native_name, stem_paths
+from rtsep.hosts.stem_files import StemFiles, native_name, sound_errors, stem_paths
 from rtsep.offline.approach import Approach
 from rtsep.output import check_free, replacing
 
@@ -53,13 +53,12 @@ def separate_file(
         )
         try:
             approach.check_length(audio.seconds)
-            if (
-                seconds := approach.expected_seconds(audio.seconds, audio.sample_rate)
-            ) > _LONG_RUN_SECONDS:
+            seconds = approach.expected_seconds(audio.seconds, audio.sample_rate)
+            if seconds > _LONG_RUN_SECONDS:
                 on_long_run(path, seconds)
             first = next(stems)
         except AudioError as error:
-            named = str(path) in str(error)
+            named = f" {path}: " in str(error)  # as the decoder's errors are
             raise error if named else AudioError(f"Cannot separate {path}: {error}") from None
         paths = paths_of(len(first))
         temporaries = [stack.enter_context(replacing(each, force=force)) for each in paths]
@@ -82,15 +81,13 @@ def _write(blocks: Iterable[Floats], paths: Sequence[Path], rate: int, channels:
 
 def _turn_into_flac(path: Path, gain: float) -> None:
     """FLAC clips at full scale, so it is encoded only once the peak of all stems is known."""
-    try:
-        with (
-            replacing(path, force=True) as temporary,
-            soundfile.SoundFile(native_name(path)) as wav,
-            soundfile.SoundFile(
-                native_name(temporary), "w", wav.samplerate, wav.channels, "PCM_24", format="FLAC"
-            ) as flac,
-        ):
-            for block in wav.blocks(_BLOCK_FRAMES):
-                flac.write(block * gain)
-    except (soundfile.SoundFileError, AssertionError):  # soundfile asserts on a short write
-        raise OutputError(f"Cannot write to {path.parent}; is the disk full?") from None
+    with (
+        sound_errors(path.parent),
+        replacing(path, force=True) as temporary,
+        soundfile.SoundFile(native_name(path)) as wav,
+        soundfile.SoundFile(
+            native_name(temporary), "w", wav.samplerate, wav.channels, "PCM_24", format="FLAC"
+        ) as flac,
+    ):
+        for block in wav.blocks(_BLOCK_FRAMES):
+            flac.write(block * gain)

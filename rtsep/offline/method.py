@@ -6,12 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
+import numpy as np
+
 from rtsep import limits
 from rtsep.dsp.jit import Floats
 from rtsep.errors import ParameterError
 from rtsep.offline import methods
 
 VOICE_STEMS = ("vocals", "accompaniment")
+# Channels that differ by less than this carry only one position, and an encoder's rounding.
+DISTINCT_DB = -50
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,12 @@ class Method:
         if self.channel_per_source:
             return f"a channel for each source, {seconds}"
         return f"{self.min_channels} channels, {seconds}" if self.min_channels > 1 else seconds
+
+
+def distinct_channels(audio: Floats) -> int:
+    """Of two or more, how many are no blend of the others."""
+    powers = np.linalg.eigvalsh(np.cov(audio, rowvar=False))
+    return int(np.sum(powers > powers.max() * 10 ** (DISTINCT_DB / 10)))
 
 
 def method_names() -> list[str]:

@@ -10,7 +10,7 @@ from rtsep import limits
 from rtsep.dsp.bands import band_centres
 from rtsep.errors import ParameterError, PresetError
 from rtsep.preset.archive import SUFFIX, read_preset
-from rtsep.preset.model import LIVE_METHODS, Preset, Settings
+from rtsep.preset.model import LIVE_METHODS, Preset, Settings, numbered_names
 
 METHOD_LATENCY_MS = 64.0
 
@@ -56,7 +56,7 @@ def method_preset(name: str, sources: int | None = None) -> Preset:
         )
     window_ms, description = LIVE_METHODS[name]
     return Preset(
-        sources=tuple(f"source-{number}" for number in range(1, count + 1)),
+        sources=numbered_names(count),
         faders_db=(0.0,) * count,
         settings=Settings(latency_ms=METHOD_LATENCY_MS, window_ms=window_ms, completion_ms=0),
         bands_hz=band_centres(step_hz=16, knee_hz=1200, top_hz=20_000),  # only for pictures

@@ -152,6 +152,11 @@ class Preset:
         return write_preset(self, Path(path), force=force)
 
 
+def numbered_names(count: int) -> tuple[str, ...]:
+    """For sources that nobody has named."""
+    return tuple(f"source-{number}" for number in range(1, count + 1))
+
+
 def check_names(names: Iterable[str]) -> None:
     names = list(names)
     limits.SOURCES.check(len(names))

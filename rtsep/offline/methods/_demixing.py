@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
 from rtsep.offline.filters import shares
-from rtsep.offline.method import Mixture
+from rtsep.offline.method import Mixture, distinct_channels
 from rtsep.offline.methods._space import Matrices, OuterProducts, Reals, adjoint, resynthesise
 from rtsep.offline.transform import Spectra, Transform
 
 _SPARE_CHANNELS = 2  # beyond the sources; more cost memory and add little
-_WEAKEST_SOURCE = 1e-5  # of the strongest, in power
 _SIDEWAYS_S = 5e-4  # a delay that moves a source from one side to the other
 
 
@@ -21,8 +20,7 @@ def count_sources(mixture: Mixture) -> int:
     """As many as were asked for, or as there are channels that are no blend of the others."""
     channels = mixture.audio.shape[1]
     if mixture.sources is None:
-        powers = np.linalg.eigvalsh(np.cov(mixture.audio, rowvar=False))
-        return max(2, int(np.sum(powers > _WEAKEST_SOURCE * powers.max())))
+        return max(2, distinct_channels(mixture.audio))
     if mixture.sources > channels:
         raise AudioError(
             f"this method needs a channel for each source, and {channels} are too few for "
