@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.bss import Doubles
 from rtsep.evaluation.measures import energies, ratios
 from rtsep.evaluation.pairing import best_order
+from rtsep.runtime.jit import Floats
 
 
 def bss_eval(truth: Floats, systems: Sequence[Floats], *, dry: bool = False) -> Doubles:

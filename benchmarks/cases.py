@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation.cases import examples, read_case
 from rtsep.evaluation.layouts import find_cases
+from rtsep.runtime.jit import Floats
 
 TAUGHT_SETS = ("taught-noise", "taught-band", "taught-quartet", "taught-talkers")
 
 
 @dataclass(frozen=True)
-class Case:
+class BenchmarkCase:
     folder: Path
     stems: dict[str, Floats]
     sample_rate: int
@@ -37,11 +37,13 @@ class Case:
         )
 
 
-def cases(folder: Path) -> Iterator[Case]:
+def cases(folder: Path) -> Iterator[BenchmarkCase]:
     for case in map(read_case, find_cases(folder)):
         mono = case.dry or case.mixture.shape[1] == 1
         stems = {name: np.array(x[:, 0] if mono else x) for name, x in case.stems.items()}
-        yield Case(case.folder, stems, case.sample_rate, case.mixture if case.dry else None)
+        yield BenchmarkCase(
+            case.folder, stems, case.sample_rate, case.mixture if case.dry else None
+        )
 
 
 def print_row(*cells: object) -> None:

@@ -12,13 +12,13 @@ import click
 import numpy as np
 
 import rtsep
-from benchmarks.cases import TAUGHT_SETS, Case, cases, print_row
+from benchmarks.cases import TAUGHT_SETS, BenchmarkCase, cases, print_row
 from presets.material.ensembles import RATE, TEST, Solos, ensemble, gain_db, solos
-from rtsep.dsp.jit import Floats
 from rtsep.learning.discovering import discover
 from rtsep.learning.examples import gather
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods.cluster import BETAS, Clusterings
+from rtsep.offline.methods.timbre.cluster import BETAS, Clusterings
+from rtsep.runtime.jit import Floats
 
 CHOICES = ("Beta 1", "Beta 2", "Adaptive", "Oracle choice", "Adaptive's lead on beta 1, on beta 2")
 DUETS, LARGER_ENSEMBLES, LIVE_DUETS = 600, 60, 60
@@ -73,7 +73,7 @@ def live_duet(players: Solos, rng: np.random.Generator) -> list[float]:
     return live_scores(list(heard), list(later), RATE)
 
 
-def live_case(case: Case) -> list[float]:
+def live_case(case: BenchmarkCase) -> list[float]:
     """The mixture to discover in is made of the case's examples, at the levels of its stems."""
     examples, rate = gather(case.examples, None)
     frames = min(map(len, examples.values()))

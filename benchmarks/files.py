@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 import rtsep
-from benchmarks.cases import TAUGHT_SETS, Case, cases, print_row
+from benchmarks.cases import TAUGHT_SETS, BenchmarkCase, cases, print_row
 from rtsep.dsp.scores import improvement_db
 
 # For a shipped preset and a set: the stems that each scored source should hold.
@@ -22,7 +22,9 @@ _SHIPPED = {
 }
 
 
-def compare(trials: Iterable[tuple[Case, rtsep.Preset, dict[str, list[str]]]]) -> list[float]:
+def compare(
+    trials: Iterable[tuple[BenchmarkCase, rtsep.Preset, dict[str, list[str]]]],
+) -> list[float]:
     gains, seconds, spent = [], 0.0, 0.0
     for case, preset, scored in trials:
         mixture = case.mixture

@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.bss import bss_eval
 from benchmarks.cases import cases, print_row
-from rtsep.dsp.factorisation import factorise, initial_bases
-from rtsep.dsp.jit import Floats
-from rtsep.offline.filters import Filter
-from rtsep.offline.transform import Spectra, Transform
+from rtsep.estimators.nmf.factorisation import factorise, initial_bases
+from rtsep.offline.filters.wiener import WienerFilter
+from rtsep.offline.stft import Spectra, SymmetricStft
+from rtsep.runtime.jit import Floats
 
 _WINDOW_MS, _RANK, _MAX_STEPS = 93, 50, 60
 _WEIGHTS = 0.01, 0.1, 1, 10, 100, 1000, 10000
@@ -25,23 +25,23 @@ def fitted(magnitudes: Floats) -> Floats:
     return activations @ bases
 
 
-class Song:
+class OracleSong:
     def __init__(self, truth: Floats, sample_rate: int, model: Model) -> None:
-        self.truth, self._transform = truth, Transform.of(sample_rate, _WINDOW_MS)
-        spectra = self._transform.forward(truth)[:, 0]
+        self.truth, self._stft = truth, SymmetricStft.of(sample_rate, _WINDOW_MS)
+        spectra = self._stft.forward(truth)[:, 0]
         self._mixture = spectra.sum(axis=0)
         self._powers = np.stack([model(np.abs(source)) ** 2 for source in spectra])
 
-    def _estimates(self, filter_: Filter) -> Iterator[Spectra]:
-        return filter_.estimates(self._transform, self._mixture, self._powers, self.truth.shape[1])
+    def _estimates(self, filter_: WienerFilter) -> Iterator[Spectra]:
+        return filter_.estimates(self._stft, self._mixture, self._powers, self.truth.shape[1])
 
     def _audio(self, spectra: Spectra) -> Floats:
-        return self._transform.inverse(spectra[:, None], self.truth.shape[1])
+        return self._stft.inverse(spectra[:, None], self.truth.shape[1])
 
-    def stems(self, filter_: Filter) -> Floats:
+    def stems(self, filter_: WienerFilter) -> Floats:
         return self._audio(list(self._estimates(filter_))[-1])
 
-    def stems_by_step(self, filter_: Filter) -> Iterator[Floats]:
+    def stems_by_step(self, filter_: WienerFilter) -> Iterator[Floats]:
         return map(self._audio, self._estimates(filter_))
 
     def sdr_db(self, stems: Floats) -> float:
@@ -50,12 +50,12 @@ class Song:
         return float(np.mean(10 * np.log10(signal / error)))
 
 
-def compare(songs: list[Song], kappa: float, weight: float) -> None:
+def compare(songs: list[OracleSong], kappa: float, weight: float) -> None:
     filters = {
-        "Wiener": Filter(),
-        "Anisotropic": Filter(kappa),
-        "Consistent": Filter(0, weight, _MAX_STEPS),
-        "Both": Filter(kappa, weight, _MAX_STEPS),
+        "Wiener": WienerFilter(),
+        "Anisotropic": WienerFilter(kappa),
+        "Consistent": WienerFilter(0, weight, _MAX_STEPS),
+        "Both": WienerFilter(kappa, weight, _MAX_STEPS),
     }
     print_row("Filter", "SDR", "SIR", "SAR")
     scores = [bss_eval(song.truth, list(map(song.stems, filters.values()))) for song in songs]
@@ -70,7 +70,7 @@ def compare(songs: list[Song], kappa: float, weight: float) -> None:
 
     print_row("SDR at weights", *map(str, _WEIGHTS))
     for name in ("Consistent", "Both"):
-        sweep = (Filter(filters[name].kappa, each, _MAX_STEPS) for each in _WEIGHTS)
+        sweep = (WienerFilter(filters[name].kappa, each, _MAX_STEPS) for each in _WEIGHTS)
         print_row(name, *(np.mean([x.sdr_db(x.stems(each)) for x in songs]) for each in sweep))
 
 
@@ -84,7 +84,7 @@ def main(folder: Path) -> None:
     # The paper's kappas and weights, though here a weight is for a mixture of power one.
     for title, model, kappa, weight in ("True powers", np.abs, 1, 10), ("NMF", fitted, 0.8, 1):
         click.echo(f"\n{title}")
-        compare([Song(truth, rate, model) for truth, rate in truths], kappa, weight)
+        compare([OracleSong(truth, rate, model) for truth, rate in truths], kappa, weight)
 
 
 if __name__ == "__main__":

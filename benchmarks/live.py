@@ -16,8 +16,8 @@ import rtsep
 from benchmarks.cases import print_row
 from benchmarks.speed import run_command
 from rtsep.evaluation.piece import synthesise
+from rtsep.hosts.devices.portaudio import find_device
 from rtsep.hosts.live import Live, Route
-from rtsep.hosts.portaudio import find_device
 from rtsep.hosts.recorder import Recorder
 from tests.jack_server import RATE, studio
 
@@ -30,18 +30,21 @@ def hog_the_interpreter(stop: threading.Event) -> None:
 def measure_loss(preset: rtsep.Preset, seconds: float, folder: Path) -> None:
     session = Live(preset, Route(find_device("mic", "input"), find_device("spk", "output")))
     recorder, stop = Recorder(folder, preset.sources, RATE), threading.Event()
-    session.desk.add_listener(recorder.write)
+    session.controller.add_listener(recorder.write)
     with session:
         time.sleep(1)
-        first_frames, start = session.desk.rig.frames, time.perf_counter()
+        first_frames, start = session.controller.graph.frames, time.perf_counter()
         threading.Thread(target=hog_the_interpreter, args=(stop,)).start()
         time.sleep(seconds)
         stop.set()
         time.sleep(0.5)  # so that no wait for the GIL falls between the two readings below
-        frames, elapsed = session.desk.rig.frames - first_frames, time.perf_counter() - start
+        frames, elapsed = (
+            session.controller.graph.frames - first_frames,
+            time.perf_counter() - start,
+        )
         status = session.status()
     recorder.close()
-    lost_percent = 100 * (1 - (frames - session.desk.dropped_frames) / (elapsed * RATE))
+    lost_percent = 100 * (1 - (frames - session.controller.dropped_frames) / (elapsed * RATE))
     print_row("Seconds", "Lost against the clock, %", "Dropouts flagged", "Load, %")
     print_row(elapsed, f"{lost_percent:.3f}", status.dropouts, 100 * status.load)
 

@@ -9,12 +9,14 @@ from benchmarks.cases import print_row
 from rtsep.evaluation.evaluate import Plan, evaluate
 from rtsep.evaluation.layouts import find_cases
 from rtsep.evaluation.results import Line, Results
-from rtsep.offline.approach import Approach
+from rtsep.offline.options import SeparationOptions
 
 
 def live_scores(preset: str, test_set: Path) -> list[Line]:
     results = Results(preset)
-    evaluate(find_cases(test_set), Plan(Approach(rtsep.load_preset(preset), live=True)), results)
+    evaluate(
+        find_cases(test_set), Plan(SeparationOptions(rtsep.load_preset(preset), live=True)), results
+    )
     if results.skipped:
         raise click.ClickException(" ".join(results.skipped))
     (group,) = results.groups

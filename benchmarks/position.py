@@ -15,9 +15,9 @@ import rtsep
 from benchmarks import rooms
 from benchmarks.bss import matched_sdr_db
 from benchmarks.cases import cases, print_row
-from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
-from rtsep.offline.alignment import align
+from rtsep.offline.alignment.align import align
+from rtsep.runtime.jit import Floats
 
 Separate = Callable[[Floats, int, int], Floats]  # mixture, rate and count to stems
 Trial = tuple[Floats, int, int, Callable[[Floats], float]]  # those, and what scores the stems

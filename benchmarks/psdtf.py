@@ -13,11 +13,11 @@ import rtsep
 from benchmarks.bss import bss_eval
 from benchmarks.cases import print_row
 from presets.material.notes import Note, played
-from rtsep.dsp.factorisation import factorise
-from rtsep.dsp.jit import Floats
-from rtsep.offline.filters import wiener
-from rtsep.offline.methods._psdtf import WINDOW_MS, nmf_start
-from rtsep.offline.transform import Transform, mean_power
+from rtsep.estimators.nmf.factorisation import factorise
+from rtsep.offline.filters.wiener import wiener
+from rtsep.offline.methods.timbre._psdtf import WINDOW_MS, nmf_start
+from rtsep.offline.stft import SymmetricStft, mean_power
+from rtsep.runtime.jit import Floats
 
 _RATE = 16000
 _PROGRAMS = {"piano": 0, "guitar": 27, "clarinet": 71}
@@ -37,13 +37,13 @@ def notes(program: int, soundfont: Path) -> Floats:
 
 def by_nmf(mixture: Floats, beta: int) -> Floats:
     """With PSDTF's frames and its start, and a Wiener filter on the modelled powers."""
-    transform = Transform.of(_RATE, WINDOW_MS)
-    spectra = transform.forward(mixture)
+    stft = SymmetricStft.of(_RATE, WINDOW_MS)
+    spectra = stft.forward(mixture)
     power = mean_power(spectra)
     activations, bases = (factor**2 for factor in nmf_start(np.sqrt(power), 3))
     if beta == 0:
         activations, bases = factorise(power + 1e-6 * power.mean(), bases, beta=0, iterations=100)
-    return wiener(transform, spectra, activations.T[..., None] * bases[:, None], len(mixture))
+    return wiener(stft, spectra, activations.T[..., None] * bases[:, None], len(mixture))
 
 
 def by_method(mixture: Floats, name: str) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 import pyroomacoustics
 from scipy.signal import fftconvolve
 
-from rtsep.dsp.jit import Floats
-from rtsep.offline.transform import Transform
+from rtsep.offline.stft import SymmetricStft
+from rtsep.runtime.jit import Floats
 
 SOUND_M_PER_S = 343.0
 
@@ -50,9 +50,9 @@ def diffuse(noise: Floats, sample_rate: int, rng: np.random.Generator, spacing_m
 
     Random phases make two unrelated copies with its envelope, which are then blended.
     """
-    transform = Transform.of(sample_rate, 32)
-    (spectra,) = transform.forward(noise[:, None])
+    stft = SymmetricStft.of(sample_rate, 32)
+    (spectra,) = stft.forward(noise[:, None])
     left, other = spectra * np.exp(2j * np.pi * rng.random((2, *spectra.shape)))
-    coherence = np.sinc(2 * transform.bins_hz * spacing_m / SOUND_M_PER_S)
+    coherence = np.sinc(2 * stft.bins_hz * spacing_m / SOUND_M_PER_S)
     right = coherence * left + np.sqrt(1 - coherence**2) * other
-    return transform.inverse(np.array([left, right], np.complex64), len(noise))
+    return stft.inverse(np.array([left, right], np.complex64), len(noise))

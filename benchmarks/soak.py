@@ -13,8 +13,8 @@ import numpy as np
 import soxr
 
 import rtsep
-from benchmarks.cases import Case, cases, print_row
-from rtsep.dsp.jit import Floats
+from benchmarks.cases import BenchmarkCase, cases, print_row
+from rtsep.runtime.jit import Floats
 
 RATE, BLOCK_FRAMES = 48000, 480
 _PAUSE_CHANCE, _LONGEST_PAUSE_SECONDS = 0.02, 30
@@ -24,12 +24,12 @@ def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def at_rate(case: Case) -> Case:
+def at_rate(case: BenchmarkCase) -> BenchmarkCase:
     stems = {name: soxr.resample(x, case.sample_rate, RATE) for name, x in case.stems.items()}
-    return Case(case.folder, stems, RATE)
+    return BenchmarkCase(case.folder, stems, RATE)
 
 
-class Stream:
+class SoakedStream:
     def __init__(self, preset: rtsep.Preset) -> None:
         self.separator, self.frames = rtsep.Separator(preset, RATE), 0
 
@@ -43,7 +43,7 @@ class Stream:
         assert np.abs(stems.sum(axis=0) - audio).max() < 1e-4, "the stems no longer sum"
         return stems
 
-    def measure(self, test_set: list[Case]) -> tuple[float, float]:
+    def measure(self, test_set: list[BenchmarkCase]) -> tuple[float, float]:
         """The mean gain in dB, and the CPU time in ms per second of audio."""
         frames, began = self.frames, time.process_time()
         names, gains_db = self.separator.sources, []
@@ -58,7 +58,7 @@ class Stream:
 @click.option("--hours", default=8, show_default=True)
 def main(folder: Path, hours: int) -> None:
     test_set = [at_rate(case) for case in cases(folder / "noisy-speech")]
-    stream, rng = Stream(rtsep.load_preset("speech")), np.random.default_rng(0)
+    stream, rng = SoakedStream(rtsep.load_preset("speech")), np.random.default_rng(0)
     print_row("Hour", "SI-SDR gained, dB", "CPU, ms per s", "Memory, MB")
     for hour in range(hours + 1):
         while stream.frames < hour * 3600 * RATE:

@@ -11,10 +11,10 @@ from scipy.signal import fftconvolve
 
 import rtsep
 from benchmarks.bss import matched_sdr_db
-from benchmarks.cases import Case, cases, print_row
-from rtsep.dsp.jit import Floats
-from rtsep.hosts.aligned import aligned_stems
+from benchmarks.cases import BenchmarkCase, cases, print_row
+from rtsep.engine.aligned import aligned_stems
 from rtsep.preset.library import method_preset
+from rtsep.runtime.jit import Floats
 
 _SETTLING_SECONDS = 3
 _ROOM_M, _REVERBERATION_SECONDS, _SPACING_M, _DISTANCE_M = np.array([5, 4, 2.8]), 0.3, 0.2, 1.2
@@ -27,7 +27,7 @@ def streamed(preset: rtsep.Preset, audio: Floats, sample_rate: int) -> tuple[Flo
     return stems, (time.process_time() - start) * sample_rate / len(audio)
 
 
-def settled_sdr_db(case: Case, stems: Floats) -> float:
+def settled_sdr_db(case: BenchmarkCase, stems: Floats) -> float:
     settled = np.s_[:, _SETTLING_SECONDS * case.sample_rate :]
     dry = np.array(list(case.stems.values()))
     return matched_sdr_db(dry[settled], stems[settled], case.sample_rate)
@@ -43,22 +43,22 @@ def method_table(folder: Path) -> None:
             print_row(case.folder.name, name, untouched_db, settled_sdr_db(case, stems), 100 * cpu)
 
 
-def _with_stems(case: Case, images: list[Floats]) -> Case:
+def _with_stems(case: BenchmarkCase, images: list[Floats]) -> BenchmarkCase:
     stems = (x.astype(np.float32) for x in images)
-    return Case(case.folder, dict(zip(case.stems, stems, strict=True)), case.sample_rate)
+    return BenchmarkCase(case.folder, dict(zip(case.stems, stems, strict=True)), case.sample_rate)
 
 
-def panned(case: Case) -> Case:
+def panned(case: BenchmarkCase) -> BenchmarkCase:
     angles = np.radians(np.linspace(15, 75, len(case.stems)))
     pairs = zip(case.stems.values(), angles, strict=True)
     return _with_stems(case, [np.outer(x, [np.cos(angle), np.sin(angle)]) for x, angle in pairs])
 
 
-def identical(case: Case) -> Case:
+def identical(case: BenchmarkCase) -> BenchmarkCase:
     return _with_stems(case, [np.outer(x, [1, 1]) for x in case.stems.values()])
 
 
-def in_a_room(case: Case) -> Case:
+def in_a_room(case: BenchmarkCase) -> BenchmarkCase:
     """The sources stand in an arc before two microphones."""
     absorption, order = pyroomacoustics.inverse_sabine(_REVERBERATION_SECONDS, _ROOM_M)
     walls, centre = pyroomacoustics.Material(absorption), _ROOM_M * 0.45
@@ -74,8 +74,8 @@ def in_a_room(case: Case) -> Case:
     return _with_stems(case, images)
 
 
-def filter_row(title: str, trials: list[tuple[rtsep.Preset, Case]]) -> None:
-    def measure(preset: rtsep.Preset, case: Case) -> tuple[float, float]:
+def filter_row(title: str, trials: list[tuple[rtsep.Preset, BenchmarkCase]]) -> None:
+    def measure(preset: rtsep.Preset, case: BenchmarkCase) -> tuple[float, float]:
         stems, cpu = streamed(preset, case.mixture, case.sample_rate)
         return case.gain_db(dict(zip(preset.sources, stems, strict=True))), 100 * cpu
 
@@ -87,7 +87,7 @@ def filter_row(title: str, trials: list[tuple[rtsep.Preset, Case]]) -> None:
 
 
 def filter_table(folder: Path) -> None:
-    layouts: dict[str, Callable[[Case], Case]] = {
+    layouts: dict[str, Callable[[BenchmarkCase], BenchmarkCase]] = {
         "panned": panned,
         "in a room": in_a_room,
         "identical channels": identical,

@@ -11,11 +11,11 @@ import soxr
 
 import rtsep
 from benchmarks import peers
-from benchmarks.cases import Case, cases, print_row
+from benchmarks.cases import BenchmarkCase, cases, print_row
 from presets.recipes.shelf import Shelf
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.measures import speech_scores
-from rtsep.learning.augment import Clip, at_level, excerpt
+from rtsep.learning.training.augment import Clip, at_level, excerpt
+from rtsep.runtime.jit import Floats
 
 _RATE = 16000
 System = Callable[[Floats], Floats]
@@ -25,7 +25,7 @@ def at_peer_rate(peer: System, audio: Floats) -> Floats:
     return soxr.resample(peer(soxr.resample(audio, _RATE, peers.RATE)), peers.RATE, _RATE)
 
 
-def unheard_noises(material: Path) -> Iterator[Case]:
+def unheard_noises(material: Path) -> Iterator[BenchmarkCase]:
     """Talkers and kinds of noise that training never saw, at 0, 5 and 10 dB."""
     shelf, rng = Shelf(material, validation=True), np.random.default_rng(0)
     talkers = shelf.clips("speech/librispeech/*")
@@ -39,10 +39,10 @@ def unheard_noises(material: Path) -> Iterator[Case]:
             "speech": at_level(speech, -26),
             "noise": at_level(background, -26 - 5 * (i // len(noises))),
         }
-        yield Case(material, stems, _RATE)
+        yield BenchmarkCase(material, stems, _RATE)
 
 
-def mean_scores(system: System, test_set: Iterable[Case]) -> str:
+def mean_scores(system: System, test_set: Iterable[BenchmarkCase]) -> str:
     scores = []
     for case in test_set:
         estimate = system(case.mixture)

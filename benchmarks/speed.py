@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_limits
 import rtsep
 from benchmarks.cases import cases, print_row
 from benchmarks.peers import RATE, rnnoise
-from rtsep.dsp.factorisation import factorise, initial_bases
-from rtsep.dsp.jit import Floats
+from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.evaluation.timing import time_blocks
 from rtsep.learning.bases import spectrogram, taught_bands
 from rtsep.preset.library import named_presets
+from rtsep.runtime.jit import Floats
 
 _REPEATS = 5
 

@@ -14,9 +14,9 @@ import soxr
 import rtsep
 from benchmarks.cases import cases, print_row
 from benchmarks.speed import cpu_seconds, run_command
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.timing import time_blocks
 from rtsep.offline.method import load_method, method_names
+from rtsep.runtime.jit import Floats
 
 _RATES, _SOURCES = (16000, 48000, 96000), (2, 8)
 _SMALL_SECONDS, _LARGE_SECONDS = 3, 300  # a tenth of the usual, and ten times

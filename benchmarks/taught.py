@@ -6,13 +6,13 @@ import click
 import numpy as np
 
 import rtsep
-from benchmarks.cases import TAUGHT_SETS, Case, cases, print_row
-from rtsep.dsp.jit import Floats
+from benchmarks.cases import TAUGHT_SETS, BenchmarkCase, cases, print_row
 from rtsep.dsp.stft import analyse
 from rtsep.engine.pipeline import plan_engine, plan_framing, synthesise
+from rtsep.runtime.jit import Floats
 
 
-def with_true_powers(case: Case, preset: rtsep.Preset) -> dict[str, Floats]:
+def with_true_powers(case: BenchmarkCase, preset: rtsep.Preset) -> dict[str, Floats]:
     """The engine's own analysis and filter, on each source's measured power."""
     framing = plan_framing(preset.settings, case.sample_rate)
     signals = np.stack([case.mixture, *case.stems.values()])
@@ -32,7 +32,7 @@ def with_true_powers(case: Case, preset: rtsep.Preset) -> dict[str, Floats]:
     return dict(zip(case.stems, stems[:, : len(case.mixture)], strict=True))
 
 
-def score(case: Case) -> list[float]:
+def score(case: BenchmarkCase) -> list[float]:
     preset = rtsep.learn(case.examples)
     # The baseline gets bases and a mask exponent of its own.
     plain = rtsep.learn(case.examples, settings=rtsep.Settings(completion_ms=0)).with_settings(

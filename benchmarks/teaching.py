@@ -6,25 +6,25 @@ import click
 import numpy as np
 
 import rtsep
-from benchmarks.cases import TAUGHT_SETS, Case, cases, print_row
+from benchmarks.cases import TAUGHT_SETS, BenchmarkCase, cases, print_row
 
 _TALKERS = ("man", "woman")
 
 
-def wanted_gain_db(case: Case, preset: rtsep.Preset, source: str) -> float:
+def wanted_gain_db(case: BenchmarkCase, preset: rtsep.Preset, source: str) -> float:
     return case.gain_db(
         {"wanted": rtsep.separate(case.mixture, case.sample_rate, preset, live=True)[source]}
     )
 
 
-def on_top_of_speech(case: Case) -> list[float]:
+def on_top_of_speech(case: BenchmarkCase) -> list[float]:
     base, noise = rtsep.load_preset("speech"), {"noise": case.examples["noise"]}
     both = noise | {"speech": case.examples["wanted"]}
     presets = base, rtsep.learn(noise, base=base), rtsep.learn(both, base=base)
     return [wanted_gain_db(case, preset, "speech") for preset in presets]
 
 
-def one_side(case: Case) -> list[float]:
+def one_side(case: BenchmarkCase) -> list[float]:
     preset, clean = rtsep.learn({"noise": case.examples["noise"]}), case.stems["wanted"]
     kept = rtsep.separate(clean, case.sample_rate, preset, live=True)["rest"]
     return [wanted_gain_db(case, preset, "rest"), float(20 * np.log10(kept.std() / clean.std()))]

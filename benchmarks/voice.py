@@ -8,14 +8,16 @@ import click
 import numpy as np
 
 import rtsep
-from benchmarks.cases import Case, cases, print_row
-from rtsep.dsp.jit import Floats
+from benchmarks.cases import BenchmarkCase, cases, print_row
 from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation.measures import sdr_db
 from rtsep.offline.method import VOICE_STEMS, load_method, method_names
+from rtsep.runtime.jit import Floats
 
 
-def separated(clips: list[Case], **how: Any) -> tuple[list[tuple[Case, dict[str, Floats]]], float]:
+def separated(
+    clips: list[BenchmarkCase], **how: Any
+) -> tuple[list[tuple[BenchmarkCase, dict[str, Floats]]], float]:
     """Each case with its stems, and the CPU time for a second of audio."""
     rtsep.separate(clips[0].mixture, clips[0].sample_rate, **how)  # imports and compiles
     start = time.process_time()
@@ -24,7 +26,9 @@ def separated(clips: list[Case], **how: Any) -> tuple[list[tuple[Case, dict[str,
     return results, (time.process_time() - start) / seconds
 
 
-def print_scores(title: str, songs: list[Case], karaoke: list[Case], **how: Any) -> None:
+def print_scores(
+    title: str, songs: list[BenchmarkCase], karaoke: list[BenchmarkCase], **how: Any
+) -> None:
     results, songs_cpu = separated(songs, **how)
     medians = [
         np.median([sdr_db(stems[name], case.stems[name]) for case, stems in results])

@@ -20,8 +20,8 @@ import numpy as np
 import rtsep
 from benchmarks.cases import print_row
 from rtsep.evaluation.piece import synthesise
+from rtsep.hosts.devices.portaudio import find_device
 from rtsep.hosts.live import Live, Route
-from rtsep.hosts.portaudio import find_device
 from tests.jack_server import RATE, running, studio
 
 _SETTLING_SECONDS, _SHORT_SECONDS = 3, 60
@@ -36,17 +36,17 @@ def measure(
     live: Live, seconds: float, wait: Callable[[float], None], frames: Callable[[], int]
 ) -> list[object]:
     wait(_SETTLING_SECONDS)
-    ring, samples = live.desk.playing.deck.engine.camera.ring, []
-    hop_ms = 1000 * live.desk.playing.deck.engine.stft.hop / RATE
+    ring, samples = live.controller.playing.instance.engine.tap.ring, []
+    hop_ms = 1000 * live.controller.playing.instance.engine.stft.hop / RATE
     first_dropouts, first_frames = live.status().dropouts, frames()
-    first_audio = live.desk.rig.frames
+    first_audio = live.controller.graph.frames
     start, first_cpu = time.perf_counter(), time.process_time()
     while (elapsed := time.perf_counter() - start) < seconds:
         wait(0.25)
         status = live.status()
         audio_ms = status.algorithmic_latency_ms + status.device_latency_ms
         samples.append((resident_mb(), audio_ms, (ring.written - ring.read) * hop_ms))
-    audio_frames = live.desk.rig.frames - first_audio - live.desk.dropped_frames
+    audio_frames = live.controller.graph.frames - first_audio - live.controller.dropped_frames
     first, *_, last = (part.mean(axis=0) for part in np.array_split(np.array(samples), _ENDS))
     trends = [f"{a:.1f} → {b:.1f}" for a, b in zip(first, last, strict=True)]
     return [
@@ -70,7 +70,7 @@ def with_window(preset: Path, seconds: float, shows_bases: bool) -> list[object]
     from PyQt5.QtCore import QEventLoop, QTimer
 
     from rtsep.gui.app import connect_to_display
-    from rtsep.gui.settings import Input, Settings
+    from rtsep.gui.state.settings import Input, WindowSettings
     from rtsep.gui.window import Window
 
     def wait(seconds: float) -> None:
@@ -79,7 +79,7 @@ def with_window(preset: Path, seconds: float, shows_bases: bool) -> list[object]
         loop.exec()
 
     application = connect_to_display(print)
-    window = Window(Settings(input=Input("device", "mic"), output="spk", preset=str(preset)))
+    window = Window(WindowSettings(input=Input("device", "mic"), output="spk", preset=str(preset)))
     view = window.stage.bases if shows_bases else window.stage.spectrogram
     paint, painted = view.paintEvent, [0]
 

@@ -8,8 +8,8 @@ from types import TracebackType
 from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt5.QtWidgets import QApplication
 
-from rtsep.gui.enums import MessageKind, Qt
-from rtsep.gui.theme import dress
+from rtsep.gui.widgets.enums import MessageKind, Qt
+from rtsep.gui.widgets.theme import dress
 
 _WATCH_MS = 200
 
@@ -42,7 +42,7 @@ def connect_to_display(complain: Callable[[str], None]) -> QApplication:
 
 def run(application: QApplication, stop: list[int]) -> None:
     """Until the window is closed, or `stop` fills with a signal."""
-    from rtsep.gui.settings import load_settings  # these load numba, which takes a second
+    from rtsep.gui.state.settings import load_settings  # these load numba, which takes a second
     from rtsep.gui.window import Window
 
     window = Window(load_settings())

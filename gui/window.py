@@ -4,17 +4,17 @@ from PyQt5.QtCore import QTimer
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QFrame, QShortcut
 
-from rtsep.gui.enums import Qt
-from rtsep.gui.header import Header
-from rtsep.gui.layout import column, fill, row
-from rtsep.gui.menu import Menu
-from rtsep.gui.notices import Banner, StatusLine
-from rtsep.gui.session import Session
-from rtsep.gui.settings import Settings, save_settings
-from rtsep.gui.stage import Stage
-from rtsep.gui.teach import TeachPanel
-from rtsep.gui.transport import Transport
-from rtsep.gui.widgets import Button, dropped_paths
+from rtsep.gui.panels.header import Header
+from rtsep.gui.panels.menu import Menu
+from rtsep.gui.panels.notices import Banner, StatusLine
+from rtsep.gui.panels.stage import Stage
+from rtsep.gui.panels.teach import TeachPanel
+from rtsep.gui.panels.transport import Transport
+from rtsep.gui.state.session import Session
+from rtsep.gui.state.settings import WindowSettings, save_settings
+from rtsep.gui.widgets.controls import Button, dropped_paths
+from rtsep.gui.widgets.enums import Qt
+from rtsep.gui.widgets.layout import column, fill, row
 from rtsep.hosts.live import Live
 from rtsep.preset.archive import SUFFIX
 
@@ -23,7 +23,7 @@ _HINT = "Press Start, or drop an audio file here"
 
 
 class Window(QFrame):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: WindowSettings) -> None:
         super().__init__()
         session = self.session = Session(self, settings)
         self.menu = Menu(self, session)
@@ -123,7 +123,7 @@ class Window(QFrame):
 
     def _draw(self) -> None:
         if self.session.host:
-            self.stage.draw(self.session.host.desk)
+            self.stage.draw(self.session.host.controller)
 
     def _tick(self) -> None:
         """For words and figures, which nobody reads at fifty a second."""
@@ -131,9 +131,9 @@ class Window(QFrame):
         self.transport.tick()
         self.teach.tick()
         if host := self.session.host:
-            self.status.show_status(host.status(), host.desk.sample_rate)
-            self.stage.show_positions(host.desk)
-        self.banner.show_hindrance(host.desk.hindrance() if host else "")
+            self.status.show_status(host.status(), host.controller.sample_rate)
+            self.stage.show_positions(host.controller)
+        self.banner.show_hindrance(host.controller.hindrance() if host else "")
 
     def _save(self) -> None:
         self.session.settings.geometry = self.saveGeometry().data()

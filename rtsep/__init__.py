@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from rtsep.engine.separator import Separator
     from rtsep.learning.discovering import discover
     from rtsep.learning.learn import learn
-    from rtsep.offline.alignment import align
-    from rtsep.offline.approach import separate
+    from rtsep.offline.alignment.align import align
+    from rtsep.offline.options import separate
     from rtsep.preset.library import load_preset, method_preset
     from rtsep.preset.model import Preset, Settings
 
@@ -45,12 +45,12 @@ _HOMES = {
     "Preset": "preset.model",
     "Separator": "engine.separator",
     "Settings": "preset.model",
-    "align": "offline.alignment",
+    "align": "offline.alignment.align",
     "discover": "learning.discovering",
     "learn": "learning.learn",
     "load_preset": "preset.library",
     "method_preset": "preset.library",
-    "separate": "offline.approach",
+    "separate": "offline.options",
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
+from rtsep.runtime.jit import Floats
 
 
 class Descriptor(ctypes.Structure):

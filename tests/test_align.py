@@ -10,7 +10,7 @@ from voices import RATE, spaced, voices
 import rtsep
 from rtsep.cli.align import align as command
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.offline.alignment import align
+from rtsep.offline.alignment.align import align
 
 IMAGES = spaced(voices(2, 10), (0, -6))
 ROOM = IMAGES.sum(axis=0)

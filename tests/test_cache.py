@@ -15,8 +15,8 @@ PROGRAM = """
 import resource, sys
 import numpy as np
 from rtsep.dsp.functions import log
-from rtsep.dsp.jit import kernel, on_first_compile
-from rtsep.dsp.simd import splat, total
+from rtsep.runtime.jit import kernel, on_first_compile
+from rtsep.runtime.simd import splat, total
 
 @kernel
 def answer(x):

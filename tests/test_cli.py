@@ -10,7 +10,7 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.hosts.decoding import read_audio
+from rtsep.io.decoding import read_audio
 
 
 def read(path):

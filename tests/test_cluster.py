@@ -11,8 +11,8 @@ from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation.piece import synthesise
 from rtsep.learning.discovering import discover
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods import _stumps, cluster
-from rtsep.offline.methods._stumps import Ensemble, Stump, describe
+from rtsep.offline.methods.timbre import _stumps, cluster
+from rtsep.offline.methods.timbre._stumps import Ensemble, Stump, describe
 
 RATE = 16000
 

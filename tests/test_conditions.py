@@ -12,11 +12,11 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
-from rtsep.engine.bridge import plan_bridge, pull
+from rtsep.engine.resampler import plan_resampler, pull
 from rtsep.engine.ring import push
-from rtsep.hosts.decoding import AudioFile, read_audio
 from rtsep.hosts.recorder import Recorder
-from rtsep.hosts.stem_files import StemFiles
+from rtsep.io.decoding import AudioFile, read_audio
+from rtsep.io.stem_files import StemFiles
 
 
 def gain_db(separator, truth):
@@ -64,16 +64,16 @@ def test_telephone_examples_at_48_khz_teach_as_much_as_at_8(examples, truth):
 
 
 def test_a_backlog_after_an_overload_is_skipped_and_the_delay_returns():
-    bridge, block = plan_bridge(RATE, RATE, 1, 0.1), np.zeros((480, 1), np.float32)
+    resampler, block = plan_resampler(RATE, RATE, 1, 0.1), np.zeros((480, 1), np.float32)
     fills = []
     for tick in range(500):  # of 10 ms; the input stalls, and hands over its backlog late
         for _ in range(0 if 100 <= tick < 130 else 9 if tick == 150 else 1):
-            push(bridge.ring, block)
-        fills.append(bridge.ring.written - bridge.ring.read)
-        pull(bridge, block)
+            push(resampler.ring, block)
+        fills.append(resampler.ring.written - resampler.ring.read)
+        pull(resampler, block)
     assert fills[151] > fills[99] + 0.07 * RATE
     assert fills[-1] == pytest.approx(fills[99], abs=0.005 * RATE)
-    assert bridge.interruptions == 1
+    assert resampler.interruptions == 1
 
 
 @contextmanager

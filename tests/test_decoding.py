@@ -11,8 +11,8 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.hosts.decoding import read_audio
 from rtsep.hosts.tracks import FileTrack
+from rtsep.io.decoding import read_audio
 from rtsep.learning import examples as gathering
 
 VIDEO = "-f lavfi -i testsrc=s=32x32:d=3:r=5"

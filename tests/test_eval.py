@@ -24,10 +24,10 @@ from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation import evaluate
 from rtsep.evaluation.boxes import panel
 from rtsep.evaluation.excerpts import Gallery
-from rtsep.evaluation.lineup import Lineup, Source
+from rtsep.evaluation.matching import MatchedPair, MatchedPairs
 from rtsep.evaluation.pairing import Pair
 from rtsep.evaluation.results import Group, Row
-from rtsep.offline.methods import rpca
+from rtsep.offline.methods.vocal import rpca
 
 TALKERS = 0.05 * np.random.default_rng(0).laplace(size=(2, 16000)) ** 3 / 20
 
@@ -248,10 +248,10 @@ def test_boxes_are_tukeys():
 def test_the_report_plays_the_best_a_typical_and_the_worst_where_the_sources_sound():
     audio = np.zeros((30 * 8000, 1), np.float32)
     audio[20 * 8000 : 28 * 8000, 0] = np.resize(TALKERS, 8 * 8000)
-    source = Source("a", Pair(("a",), ("a",)), audio, audio)
+    source = MatchedPair("a", Pair(("a",), ("a",)), audio, audio)
     gallery = Gallery(sets=1)
     for gain in 3, 9, 1, 5, 7, 2, 8, 4, 6:
-        gallery.offer(Lineup([source], [], audio, 8000, False, []), rows_of(gain))
+        gallery.offer(MatchedPairs([source], [], audio, 8000, False, []), rows_of(gain))
     shown = [(rank, x.rows[0].case, x.start_seconds) for rank, x in gallery.of("set", "images")]
     assert shown == [(1, "case9", 20), (5, "case5", 20), (9, "case1", 20)]
 

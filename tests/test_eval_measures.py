@@ -11,7 +11,7 @@ from pystoi import stoi
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.evaluation.bss import explained
 from rtsep.evaluation.ideal import ideal_stems
-from rtsep.evaluation.lineup import Lineup, Source
+from rtsep.evaluation.matching import MatchedPair, MatchedPairs
 from rtsep.evaluation.measures import energies, ratios, sdr_by_second, speech_scores
 from rtsep.evaluation.pairing import Pair, best_order
 from rtsep.evaluation.scoring import score
@@ -35,12 +35,12 @@ def measured(truths, estimates, dry=False):
     return [ratios(row[0], dry) for row in energies(list(truths), [[x] for x in estimates])]
 
 
-def lineup_of(truths, results, name="source"):
+def matched_of(truths, results, name="source"):
     sources = [
-        Source(f"{name}{i}", Pair(("x",), (f"{name}{i}",)), *pair)
+        MatchedPair(f"{name}{i}", Pair(("x",), (f"{name}{i}",)), *pair)
         for i, pair in enumerate(zip(truths, results, strict=True))
     ]
-    return Lineup(sources, [], truths.sum(axis=0), RATE, False, [])
+    return MatchedPairs(sources, [], truths.sum(axis=0), RATE, False, [])
 
 
 def syllables(seconds, rate):
@@ -91,7 +91,7 @@ def test_a_long_case_with_a_late_source_has_the_scores_that_were_built_in():
     truths = noise(2, 70 * RATE, 1)
     truths[0, : 35 * RATE] = 0
     error = 0.1 * truths[1] + 0.01 * noise(70 * RATE, 1, seed=1)
-    table, notes = score(lineup_of(truths, [truths[0] + error, truths[1] - error]), ())
+    table, notes = score(matched_of(truths, [truths[0] + error, truths[1] - error]), ())
     mixture, result, _ = table[0]
     assert result["sdr"] == pytest.approx(10 * np.log10(0.5 / 0.0101), abs=0.05)
     assert result["sir"] == pytest.approx(17, abs=0.1)
@@ -111,7 +111,7 @@ def test_seconds_count_only_while_every_truth_sounds():
 
 def test_a_silent_result_keeps_its_sdr_and_loses_the_rest_for_every_system():
     truths = noise(2, RATE, 1)
-    table, notes = score(lineup_of(truths, [0 * truths[0], truths.sum(axis=0)]), ())
+    table, notes = score(matched_of(truths, [0 * truths[0], truths.sum(axis=0)]), ())
     assert table[0][1] == {"sdr": 0, "isr": 0, "sdr_1s": 0}
     assert table[0][0].keys() == table[0][2].keys() == table[0][1].keys()
     assert "source0 is silent" in notes[0]
@@ -144,7 +144,7 @@ def test_speech_scores_are_the_libraries(rate, name, band):
 def test_speech_in_antiphase_scores_as_it_does_in_mono():
     truths = np.array([syllables(3, RATE), 0.01 * noise(3 * RATE)])[..., None]
     mono, antiphase = (
-        score(lineup_of(x, [x[0] + x[1] / 2, x[1] / 2]), ["source0"])[0][0][1]
+        score(matched_of(x, [x[0] + x[1] / 2, x[1] / 2]), ["source0"])[0][0][1]
         for x in (truths, truths * np.float32([1, -1]))
     )
     for name in "pesq_nb", "stoi":
@@ -159,6 +159,6 @@ def test_more_utterances_than_pesq_has_room_for():
 @pytest.mark.parametrize("seconds", [0.01, 0.2])
 def test_too_little_speech_is_named(seconds):
     truths = noise(2, int(seconds * RATE), 1)
-    table, notes = score(lineup_of(truths, spoiled(truths), "talker"), ())
+    table, notes = score(matched_of(truths, spoiled(truths), "talker"), ())
     assert not {"pesq_nb", "stoi"} & table[0][1].keys()
     assert "too little speech" in notes[0]

@@ -16,13 +16,13 @@ from scipy.signal import butter, sosfilt
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.limits import FILTERS
-from rtsep.offline.approach import Approach
 from rtsep.offline.batch import input_files
 from rtsep.offline.files import separate_file
-from rtsep.offline.filters import wiener
+from rtsep.offline.filters.wiener import wiener
 from rtsep.offline.method import Method
+from rtsep.offline.options import SeparationOptions
 from rtsep.offline.pieces import cut, join
-from rtsep.offline.transform import Transform
+from rtsep.offline.stft import SymmetricStft
 
 
 def stacked(audio, preset, rate=RATE, **choices):
@@ -105,7 +105,7 @@ def test_a_long_signal_has_no_seams_and_flat_memory(trio, mixture):
     def run(rounds):
         stem, done = np.empty(rounds * frames), 0
         tracemalloc.start()
-        for block in Approach(trio).stems((loop for _ in range(rounds)), rate, 1):
+        for block in SeparationOptions(trio).stems((loop for _ in range(rounds)), rate, 1):
             stem[done : (done := done + block.shape[1])] = block[0, :, 0]
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
@@ -187,13 +187,13 @@ def test_a_methods_stems_keep_their_order_between_pieces_and_through_silence(mon
     calls = count()
 
     def by_pitch_in_any_order(mixture):
-        transform = Transform.of(rate, 32)
-        spectra, low = transform.forward(mixture.audio), transform.bins_hz < 1000
+        stft = SymmetricStft.of(rate, 32)
+        spectra, low = stft.forward(mixture.audio), stft.bins_hz < 1000
         masks = np.float32([low, ~low])[:: (-1) ** next(calls)]
-        return wiener(transform, spectra, masks, len(mixture.audio))
+        return wiener(stft, spectra, masks, len(mixture.audio))
 
     method = Method(by_pitch_in_any_order, "pitch", "", sources=None, piece_seconds=5)
-    for module in ("approach", "blind"):
+    for module in ("options", "blind"):
         monkeypatch.setattr(f"rtsep.offline.{module}.load_method", lambda name: method)
     stems = stacked(tones.sum(axis=0), None, rate, method="any")
     assert next(calls) > 3
@@ -213,4 +213,4 @@ def test_a_refusal_names_the_file_even_if_its_name_is_in_the_cause(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     soundfile.write("mono", np.ones(RATE), RATE, format="WAV")
     with pytest.raises(rtsep.AudioError, match=r"^Cannot separate mono: .* this is mono"):
-        separate_file(Path("mono"), Approach(method="ica"), tmp_path)
+        separate_file(Path("mono"), SeparationOptions(method="ica"), tmp_path)

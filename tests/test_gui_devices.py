@@ -11,7 +11,7 @@ from PyQt5.QtCore import Qt
 from test_live import heard, lag, read_stems
 from window_user import recorded, user_at
 
-from rtsep.hosts.portaudio import rescan_devices
+from rtsep.hosts.devices.portaudio import rescan_devices
 
 
 @pytest.fixture

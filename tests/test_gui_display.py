@@ -21,8 +21,8 @@ from PyQt5.QtWidgets import (
 from window_user import user as user
 
 import rtsep
-from rtsep.gui.settings import load_settings, settings_path
-from rtsep.gui.widgets import ShortLabel
+from rtsep.gui.state.settings import load_settings, settings_path
+from rtsep.gui.widgets.controls import ShortLabel
 
 
 def test_eight_long_names_fit_the_smallest_window_as_plain_text(user, trio, tmp_path):
@@ -56,11 +56,11 @@ def test_without_a_display_one_line_points_to_the_terminal(cli):
 
 POP_UPS = """
 from rtsep.gui.app import connect_to_display
-from rtsep.gui.settings import Settings
+from rtsep.gui.state.settings import WindowSettings
 from rtsep.gui.window import Window
 
 application = connect_to_display(print)
-window = Window(Settings())
+window = Window(WindowSettings())
 window.show()
 window.header.preset.showPopup()
 window.menu.popup(window.pos())

@@ -8,7 +8,7 @@ from window_user import gains, write
 from window_user import tone as tone
 from window_user import user as user
 
-from rtsep.gui.colouring import ROWS, height_of
+from rtsep.gui.plots.colouring import ROWS, height_of
 
 
 def test_the_demo_starts_unheard_and_the_mixer_reaches_the_engine(user):
@@ -17,7 +17,7 @@ def test_the_demo_starts_unheard_and_the_mixer_reaches_the_engine(user):
     host = user.start()
     flute, guitar, drums = window.stage.strips
     assert [strip.source for strip in window.stage.strips] == ["flute", "guitar", "drums"]
-    assert not window.header.monitor.isChecked() and not len(host.desk.rig.routing)
+    assert not window.header.monitor.isChecked() and not len(host.controller.graph.routing)
 
     user.click(guitar.solo)
     assert gains(host) == [0, 1, 0]

@@ -20,7 +20,7 @@ def test_presets_swap_under_a_recording_and_closing_loses_none_of_it(
     user.let_pass(0.5)
     user.choose(window.header.preset, "drums")
     assert [strip.source for strip in window.stage.strips] == ["drums", "rest"]
-    user.wait(lambda: host.desk.playing.preset is window.session.console.preset)
+    user.wait(lambda: host.controller.playing.preset is window.session.console.preset)
     user.press("V")
     user.wait(lambda: window.stage.bases.exhibit.heights.any())
     user.wait(lambda: window.transport.recording.seconds > 1.2)
@@ -103,7 +103,7 @@ def test_a_fault_in_the_hosts_thread_ends_the_recording_openly(user):
         if faults:
             raise faults.pop()
 
-    host.desk.add_listener(fail_once)
+    host.controller.add_listener(fail_once)
     user.wait(window.banner.isVisible)
     assert "ZeroDivisionError" in window.banner.message.text() and not window.transport.recording
     assert len(recorded(recording.folder)) == round(recording.seconds * RATE)

@@ -12,9 +12,9 @@ from window_user import tone as tone
 from window_user import user as user
 
 import rtsep
-from rtsep.gui import tasks
-from rtsep.gui.console import DEFAULT_PRESET
-from rtsep.gui.settings import Settings, load_settings, settings_path
+from rtsep.gui.state import tasks
+from rtsep.gui.state.console import DEFAULT_PRESET
+from rtsep.gui.state.settings import WindowSettings, load_settings, settings_path
 from rtsep.preset.library import named_presets, user_folder
 
 
@@ -46,7 +46,7 @@ def test_choices_are_remembered_and_saving_overwrites_nothing(user, tone, trio_p
 def test_damaged_settings_give_the_defaults_and_are_set_aside(content):
     settings_path().parent.mkdir(parents=True)
     settings_path().write_bytes(content)
-    assert load_settings() == Settings()
+    assert load_settings() == WindowSettings()
     assert settings_path().with_suffix(".damaged").read_bytes() == content
 
 

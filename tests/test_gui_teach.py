@@ -8,8 +8,8 @@ from PyQt5.QtCore import Qt
 from window_user import user_at, write
 
 import rtsep
-from rtsep.gui import recording
-from rtsep.gui.settings import Lesson, load_settings
+from rtsep.gui.state import recording
+from rtsep.gui.state.settings import Lesson, load_settings
 from rtsep.preset.library import user_folder
 
 
@@ -50,7 +50,7 @@ def test_a_take_and_a_dropped_file_become_the_playing_preset(user, files, monkey
     user.drop(second, files["flute"])
     user.wait(lambda: second.lesson.examples)
     result = learn(user)
-    user.wait(lambda: host.desk.playing.preset.sources == ("my guitar/1", "flute"))
+    user.wait(lambda: host.controller.playing.preset.sources == ("my guitar/1", "flute"))
     assert window.session.host is host
     saved = rtsep.load_preset(window.header.preset.currentText())
     assert saved.scores_db["flute"] > 6
@@ -129,7 +129,9 @@ def test_seconds_of_the_live_mixture_become_the_playing_preset(user, truth, tmp_
 
     result = learn(user)
     assert "Saved as “3 discovered”" in result and "no score" in result and "dB" not in result
-    user.wait(lambda: host.desk.playing.preset.sources == ("source-1", "source-2", "source-3"))
+    user.wait(
+        lambda: host.controller.playing.preset.sources == ("source-1", "source-2", "source-3")
+    )
     assert window.session.host is host
     user.click(teach.alone)
     assert teach.cards[0].isVisible() and not teach.learn.isEnabled()

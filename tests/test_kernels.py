@@ -7,17 +7,17 @@ import scipy.special
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtsep.dsp import nmf
 from rtsep.dsp.bands import band_centres, plan_bands, pool, spread
-from rtsep.dsp.factorisation import factorise, initial_bases
 from rtsep.dsp.fft import irfft, plan_fft, rfft
-from rtsep.dsp.simd import pad_lanes
 from rtsep.dsp.stft import analyse, plan_stft
 from rtsep.dsp.unwrapping import is_onset, partial_frequencies
 from rtsep.dsp.wiener import anisotropic_wiener, von_mises_moments
 from rtsep.dsp.windows import Framing
 from rtsep.engine.estimator import plan_estimator
 from rtsep.engine.filtering import estimate_phase_band, plan_filter, predict_rotations
+from rtsep.estimators.nmf import incremental as nmf
+from rtsep.estimators.nmf.factorisation import factorise, initial_bases
+from rtsep.runtime.simd import pad_lanes
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -6,7 +6,7 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
-from rtsep.learning.validation import Trial, hold_back, tune
+from rtsep.learning.validation import ValidationMixture, hold_back, tune
 
 PAIR = ("flute", "drums")
 
@@ -82,7 +82,9 @@ def test_one_second_is_enough(pair, gain_db):
 
 
 def test_tuning_is_never_worse_than_a_plain_wiener_mask(trio, examples):
-    trial = Trial.at_equal_levels({name: hold_back(x)[1] for name, x in examples.items()}, RATE)
+    trial = ValidationMixture.at_equal_levels(
+        {name: hold_back(x)[1] for name, x in examples.items()}, RATE
+    )
     bad = trio.with_settings(mask_exponent=0.25, kappa=50)
     tuned = tune(tune(bad, trial, lambda _: None), trial, lambda _: None)
     assert trial.mean_db(tuned) >= trial.mean_db(trio.with_settings(mask_exponent=2, kappa=0))

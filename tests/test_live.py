@@ -15,7 +15,7 @@ from jack_server import running, studio, wait_until
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.hosts.decoding import read_audio
+from rtsep.io.decoding import read_audio
 from rtsep.preset.library import method_preset
 
 
@@ -135,7 +135,7 @@ def test_devices_are_listed_and_wrong_choices_are_named(jack, cli):
 TWO_CLOCKS = """
 import time, rtsep
 from rtsep.hosts.live import Live, Route
-from rtsep.hosts.portaudio import find_device
+from rtsep.hosts.devices.portaudio import find_device
 
 Route.shares_clock = False
 route = Route(find_device("mic", "input"), find_device("spk", "output"), block_frames=512)
@@ -145,7 +145,7 @@ with Live(rtsep.load_preset("drums"), route) as live:
 """
 
 
-def test_separate_streams_are_joined_by_the_bridge(jack, mixture, tmp_path):
+def test_separate_streams_are_joined_by_the_resampler(jack, mixture, tmp_path):
     subprocess.run(
         [sys.executable, "-c", TWO_CLOCKS], env=os.environ | jack[0], check=True, timeout=240
     )
@@ -157,7 +157,7 @@ RESCANS = """
 import sys, numpy, pathlib, os, rtsep
 from jack_server import studio, wait_until
 from rtsep.hosts.live import Live, Route
-from rtsep.hosts.portaudio import find_device, rescan_devices
+from rtsep.hosts.devices.portaudio import find_device, rescan_devices
 
 for number, dies_in_use in enumerate([False, True, False]):
     folder = pathlib.Path(sys.argv[1], str(number))

@@ -10,8 +10,8 @@ from jack_server import running
 
 import rtsep
 from rtsep.engine.mixer import Faders
-from rtsep.hosts.pcm import SampleFormat
 from rtsep.hosts.pipe import mixed_blocks
+from rtsep.io.pcm import SampleFormat
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 MONO = "pipe", "-p", "drums", "--rate", RATE, "--channels", 1

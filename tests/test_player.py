@@ -15,14 +15,14 @@ from test_live import heard, lag
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.hosts.player import Player
-from rtsep.hosts.tracks import Clip, FileTrack
+from rtsep.hosts.tracks import FileTrack, MemoryTrack
 
 
 def listen(player):
     """A function that gives the input so far, as the stems' sum."""
     blocks = [np.zeros((0, player.track.channels), np.float32)]
-    player.desk.add_listener(lambda _, stems: blocks.append(stems.sum(axis=0)))
-    return lambda: np.concatenate(blocks)[player.desk.latency_samples :]
+    player.controller.add_listener(lambda _, stems: blocks.append(stems.sum(axis=0)))
+    return lambda: np.concatenate(blocks)[player.controller.latency_samples :]
 
 
 def test_a_file_loops_without_losing_a_sample(trio, mixture, tmp_path):
@@ -33,14 +33,14 @@ def test_a_file_loops_without_losing_a_sample(trio, mixture, tmp_path):
     with player:
         wait_until(lambda: len(played()) > 3 * len(stereo))
     assert np.allclose(played()[: 3 * len(stereo)], np.tile(stereo, (3, 1)), atol=1e-6)
-    assert (player.desk.sample_rate, player.failure) == (44100, None)
+    assert (player.controller.sample_rate, player.failure) == (44100, None)
     assert (player.status().dropouts, player.status().lost_seconds) == (0, 0)
 
 
 @pytest.mark.parametrize("kind", ["clip", "wav", "flac"])
 def test_seeking_lands_where_it_was_asked_and_leaves_no_gap(trio, tmp_path, kind):
     seconds = np.arange(100 * 8000, dtype=np.float32)[:, None] / 8000
-    track = Clip(0.1 + seconds / 200, 8000)  # each sample tells the time
+    track = MemoryTrack(0.1 + seconds / 200, 8000)  # each sample tells the time
     if kind != "clip":
         soundfile.write(tmp_path / f"clock.{kind}", 0.1 + seconds / 200, 8000, "PCM_24")
         track = FileTrack(tmp_path / f"clock.{kind}")
@@ -90,7 +90,7 @@ def test_bad_files_are_refused_and_a_vanished_one_ends_the_playing(trio, mixture
 PLAY = """
 import sys, time, pathlib, rtsep
 from rtsep.hosts.player import Player
-from rtsep.hosts.portaudio import find_device
+from rtsep.hosts.devices.portaudio import find_device
 from rtsep.hosts.tracks import FileTrack
 
 track = FileTrack(pathlib.Path(sys.argv[1]))

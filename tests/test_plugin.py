@@ -17,7 +17,7 @@ import rtsep
 from rtsep.hosts.plugin import ladspa, lv2, machine_code
 from rtsep.hosts.plugin.library import RATES
 from rtsep.hosts.plugin.machine_code import PROCESSORS
-from rtsep.learning.weights import initial_parameters, to_network
+from rtsep.learning.training.weights import initial_parameters, to_network
 
 NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
 URI = "urn:rtsep:my%20%22%3Ctrio%3E"

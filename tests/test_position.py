@@ -5,7 +5,7 @@ from voices import RATE, panned, spaced, voices
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
-from rtsep.offline.methods._space import OuterProducts
+from rtsep.offline.methods.spatial._space import OuterProducts
 
 DEMIXING = ["ica", "auxiva", "ilrma"]
 METHODS = [*DEMIXING, "duet", "adress"]

@@ -8,9 +8,9 @@ import soundfile
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.offline.filters import wiener
-from rtsep.offline.methods._covariances import Covariances
-from rtsep.offline.transform import Transform, mean_power
+from rtsep.offline.filters.wiener import wiener
+from rtsep.offline.methods.timbre._covariances import FrameCovariances
+from rtsep.offline.stft import SymmetricStft, mean_power
 
 RATE = 8000
 
@@ -30,9 +30,9 @@ def score_db(stems, truth):
 
 @pytest.mark.parametrize("method", ["psdtf", "psdtf-exact"])
 def test_it_beats_even_the_ideal_mask(method):
-    truth, transform = duet(1.5), Transform.of(RATE, 32)
-    mixture, spectra = truth.sum(axis=0), transform.forward(truth[..., None])
-    masked = wiener(transform, spectra.sum(axis=0), mean_power(spectra), len(mixture))
+    truth, stft = duet(1.5), SymmetricStft.of(RATE, 32)
+    mixture, spectra = truth.sum(axis=0), stft.forward(truth[..., None])
+    masked = wiener(stft, spectra.sum(axis=0), mean_power(spectra), len(mixture))
     stems = list(rtsep.separate(mixture, RATE, method=method).values())
     assert np.allclose(sum(stems), mixture, atol=1e-4)
     assert score_db(stems, truth) > score_db(masked, truth) + 2
@@ -44,7 +44,7 @@ def test_each_round_makes_the_frames_likelier(with_activations):
     roots, gains = rng.standard_normal((2, 6, 2)), rng.uniform(0.1, 1, (200, 2))
     frames = np.einsum("tk,kir,tkr->ti", gains, roots, rng.standard_normal((200, 2, 2)))
     frames += 0.1 * rng.standard_normal(frames.shape)
-    model = Covariances(frames[None], gains**2, np.tile(np.eye(6), (2, 1, 1)), block=6)
+    model = FrameCovariances(frames[None], gains**2, np.tile(np.eye(6), (2, 1, 1)), block=6)
 
     def cost():
         y = np.einsum("tk,kij->tij", model.activations, model.whole_bases())
@@ -61,8 +61,8 @@ def test_each_round_makes_the_frames_likelier(with_activations):
 
 
 def test_a_long_run_says_its_time_first_and_too_long_a_one_is_refused(tmp_path):
-    from rtsep.offline.approach import Approach
     from rtsep.offline.files import separate_file
+    from rtsep.offline.options import SeparationOptions
 
     def stop(path, seconds):
         raise TimeoutError(seconds)
@@ -71,6 +71,9 @@ def test_a_long_run_says_its_time_first_and_too_long_a_one_is_refused(tmp_path):
         soundfile.write(tmp_path / "a.wav", np.zeros(seconds * 16000), 16000)
         with pytest.raises(error) as raised:
             separate_file(
-                tmp_path / "a.wav", Approach(method="psdtf-exact"), tmp_path, on_long_run=stop
+                tmp_path / "a.wav",
+                SeparationOptions(method="psdtf-exact"),
+                tmp_path,
+                on_long_run=stop,
             )
     assert "at most 30 s, not 31 s" in str(raised.value)

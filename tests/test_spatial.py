@@ -15,12 +15,12 @@ from scipy.signal import lfilter
 from test_live import lag
 
 import rtsep
-from rtsep.dsp.bearings import plan_bearings, take_bearings
 from rtsep.dsp.covariance import plan_covariances, steer, whiten
 from rtsep.dsp.scores import improvement_db
+from rtsep.dsp.stokes import measure_stokes, plan_stokes
 from rtsep.dsp.windows import Framing
+from rtsep.engine.aligned import aligned_stems
 from rtsep.evaluation.piece import synthesise
-from rtsep.hosts.aligned import aligned_stems
 from rtsep.preset.library import method_preset
 
 RATE = 16000
@@ -103,11 +103,11 @@ def test_the_filter_is_the_multichannel_wiener_filter():
         steer(covariances, channel, source, masks[source], spectra[channel], out)
         assert np.allclose((out[0] + 1j * out[1])[1:16], wanted[source, 1:16, channel], atol=1e-5)
 
-    bearings = plan_bearings(32)
-    take_bearings(bearings, spectra, (spectra**2).sum(axis=(0, 1)) / 2)
+    stokes = plan_stokes(32)
+    measure_stokes(stokes, spectra, (spectra**2).sum(axis=(0, 1)) / 2)
     outer = mixture @ mixture.conj().swapaxes(1, 2)
-    from_bearings = (np.eye(2) + np.einsum("pf,pab->fab", bearings.points[:3], pauli)) / 2
-    assert np.allclose(from_bearings, outer / np.trace(outer.T)[:, None, None], atol=1e-5)
+    from_stokes = (np.eye(2) + np.einsum("pf,pab->fab", stokes.points[:3], pauli)) / 2
+    assert np.allclose(from_stokes, outer / np.trace(outer.T)[:, None, None], atol=1e-5)
 
 
 @pytest.mark.parametrize("places", [SPACED, PANNED])

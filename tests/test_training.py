@@ -10,12 +10,12 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
-from rtsep.learning import refining
-from rtsep.learning.batches import Batch
-from rtsep.learning.remixing import ExampleRemix
-from rtsep.learning.training import Course, Trainer
-from rtsep.learning.validation import Trial
-from rtsep.learning.weights import from_network, to_network
+from rtsep.learning.training import refining
+from rtsep.learning.training.batches import Batch
+from rtsep.learning.training.remixing import ExampleRemix
+from rtsep.learning.training.trainer import Course, Trainer
+from rtsep.learning.training.weights import from_network, to_network
+from rtsep.learning.validation import ValidationMixture
 
 LOW_RATE = 16000
 
@@ -75,7 +75,7 @@ def test_the_renderers_gradient_is_its_transpose(untrained, sounds):
 
 
 def test_training_improves_and_resumes_from_a_checkpoint(untrained, sounds, truth, tmp_path):
-    trial = Trial({name: truth[name] for name in sounds}, RATE)
+    trial = ValidationMixture({name: truth[name] for name in sounds}, RATE)
     trainer, rng = trainer_for(untrained, sounds), np.random.default_rng(0)
     for _ in range(150):
         trainer.step(rng)

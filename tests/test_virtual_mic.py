@@ -14,8 +14,8 @@ from jack_server import running, wait_until
 from pulse_server import pulse_server
 
 import rtsep
-from rtsep.hosts import virtual_mic
-from rtsep.hosts.portaudio import Device
+from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.virtual_mic import choice
 
 on_both = pytest.mark.parametrize("server", ["pulseaudio", "pipewire"], indirect=True)
 
@@ -38,7 +38,7 @@ def live(server, *options, preset="drums"):
 
 
 def likeness(heard, wanted):
-    """The median, over 20 ms pieces, of the best correlation: the bridge's delay drifts."""
+    """The median, over 20 ms pieces, of the best correlation: the resampler's delay drifts."""
     pieces = np.array(np.split(wanted, len(wanted) // 960))
     power = scipy.signal.correlate(heard.astype(float) ** 2, np.ones(960), "valid") + 1e-6
     loudest = pieces[np.argsort(pieces.std(axis=1))[-30:]]
@@ -139,11 +139,11 @@ def test_elsewhere_a_loopback_device_is_used(monkeypatch, platform, output, reco
     mic, feed, own = (Device(0, x, "", 2, 2, RATE, False, False) for x in ("mic", output, recorded))
     devices = [mic]
     monkeypatch.setattr(sys, "platform", platform)
-    monkeypatch.setattr(virtual_mic, "list_devices", lambda: devices)
+    monkeypatch.setattr(choice, "list_devices", lambda: devices)
     with pytest.raises(rtsep.DeviceError, match=advice):
-        virtual_mic.plan_virtual_mic(mic)
+        choice.plan_virtual_mic(mic)
     devices.append(feed)
-    found = virtual_mic.plan_virtual_mic(mic)
+    found = choice.plan_virtual_mic(mic)
     assert (found.name, found.feed) == (recorded, feed)
     with pytest.raises(rtsep.DeviceError, match="choose another input"):
-        virtual_mic.plan_virtual_mic(own)
+        choice.plan_virtual_mic(own)

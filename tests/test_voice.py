@@ -9,10 +9,10 @@ import soxr
 import rtsep
 from rtsep.dsp.scores import improvement_db, si_sdr_db
 from rtsep.offline.method import Mixture, load_method
-from rtsep.offline.methods._melody import track
-from rtsep.offline.methods._repetition import median, periods
-from rtsep.offline.methods._song import Song
-from rtsep.offline.methods.rpca import decompose
+from rtsep.offline.methods.vocal._melody import track
+from rtsep.offline.methods.vocal._repetition import median, periods
+from rtsep.offline.methods.vocal._song import Song
+from rtsep.offline.methods.vocal.rpca import decompose
 
 RATE = 16000
 GAINS_DB = {

@@ -4,21 +4,21 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.signal import fftconvolve
 
-from rtsep.offline.transform import Transform
+from rtsep.offline.stft import SymmetricStft
 
 RATE = 16000
 
 
 def voices(count, seconds, seed=0):
     """Noise in syllables with formants, so that two seldom fill the same bin."""
-    rng, transform = np.random.default_rng(seed), Transform.of(RATE, 32)
+    rng, stft = np.random.default_rng(seed), SymmetricStft.of(RATE, 32)
     samples = round(seconds * RATE)
-    spectra = transform.forward(rng.standard_normal((samples, count), np.float32))
+    spectra = stft.forward(rng.standard_normal((samples, count), np.float32))
     for shape in (spectra[..., :1].shape, spectra.shape):
         levels = gaussian_filter(rng.standard_normal(shape), (0, 6, 2))
         spectra *= np.exp(1.2 * np.minimum(levels / levels.std(), 1.5))
-    slope = (transform.bins_hz < 7000) / (1 + transform.bins_hz / 1000)  # resamplers cut the top
-    audio = transform.inverse(spectra * slope, samples).T
+    slope = (stft.bins_hz < 7000) / (1 + stft.bins_hz / 1000)  # resamplers cut the top
+    audio = stft.inverse(spectra * slope, samples).T
     return (0.05 * audio / audio.std(axis=1, keepdims=True)).astype(np.float32)
 
 

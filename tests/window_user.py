@@ -13,9 +13,9 @@ from PyQt5.QtWidgets import (
     QApplication,
 )
 
-from rtsep.gui.session import DEMO
-from rtsep.gui.settings import Input, Settings
-from rtsep.gui.theme import dress
+from rtsep.gui.state.session import DEMO
+from rtsep.gui.state.settings import Input, WindowSettings
+from rtsep.gui.widgets.theme import dress
 from rtsep.gui.window import Window
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -29,7 +29,9 @@ class User:
 
     def open(self, settings=None, **choices):
         self.close()
-        settings = settings or Settings(**{"input": DEMO, "recordings": str(self.folder)} | choices)
+        settings = settings or WindowSettings(
+            **{"input": DEMO, "recordings": str(self.folder)} | choices
+        )
         self.window = Window(settings)
         self.window.show()
         self.window.activateWindow()
@@ -78,9 +80,12 @@ class User:
 
     def let_pass(self, seconds):
         """Of audio, however long that takes."""
-        rig, rate = self.window.session.host.desk.rig, self.window.session.host.desk.sample_rate
-        end = rig.frames + seconds * rate
-        self.wait(lambda: rig.frames >= end)
+        graph, rate = (
+            self.window.session.host.controller.graph,
+            self.window.session.host.controller.sample_rate,
+        )
+        end = graph.frames + seconds * rate
+        self.wait(lambda: graph.frames >= end)
 
 
 @contextmanager
@@ -111,7 +116,7 @@ def tone(tmp_path):
 
 
 def gains(host):
-    return host.desk.playing.deck.mixer.targets.tolist()
+    return host.controller.playing.instance.mixer.targets.tolist()
 
 
 def recorded(folder):

@@ -10,12 +10,12 @@ import numpy as np
 
 from presets.recipes.catalogue import RECIPES
 from presets.recipes.shelf import Shelf
-from rtsep.dsp.jit import Floats
-from rtsep.learning.batches import Remix
-from rtsep.learning.editing import experience_of, trace
-from rtsep.learning.training import Trainer
-from rtsep.learning.validation import Trial
+from rtsep.learning.adaptation import experience_of, trace
+from rtsep.learning.training.batches import Remix
+from rtsep.learning.training.trainer import Trainer
+from rtsep.learning.validation import ValidationMixture
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
 
 _RATE, _REMIX_SECONDS, _REMIXES = 48000, 5, 40
 _REPORT_SECONDS = 300
@@ -34,7 +34,7 @@ def with_experience(preset: Preset, remix: Remix) -> Preset:
     return replace(preset, network=replace(preset.network, experience=np.mean(moments, axis=0)))
 
 
-def reporter(trainer: Trainer, trial: Trial) -> Callable[[float], None]:
+def reporter(trainer: Trainer, trial: ValidationMixture) -> Callable[[float], None]:
     losses, last = [], time.monotonic()
 
     def on_step(loss: float) -> None:
@@ -62,7 +62,7 @@ def main(name: str, material: Path, checkpoint: Path, minutes: float | None) -> 
     remix = recipe.remix(shelf)
     trainer = Trainer(recipe.untrained(), remix, course)
     unseen = np.concatenate(_remixes(recipe.remix(Shelf(material, validation=True)), _RATE), axis=1)
-    trial = Trial(dict(zip(recipe.faders_db, unseen, strict=True)), _RATE)
+    trial = ValidationMixture(dict(zip(recipe.faders_db, unseen, strict=True)), _RATE)
     preset = with_experience(trainer.train(reporter(trainer, trial), checkpoint), remix)
     preset = replace(preset, credits=shelf.credits(), scores_db=trial.scores_db(preset))
     path = preset.save(Path(__file__).parents[1] / f"{name}.rtsep", force=True)

@@ -9,13 +9,13 @@ from presets.recipes.music import BandRemix, DrumsRemix, VocalsRemix
 from presets.recipes.shelf import Shelf
 from presets.recipes.speech import SpeechRemix
 from rtsep.dsp.bands import band_centres
-from rtsep.dsp.jit import Floats
-from rtsep.learning.batches import Remix
-from rtsep.learning.training import Course
-from rtsep.learning.weights import from_network, initial_parameters, to_network
+from rtsep.learning.training.batches import Remix
+from rtsep.learning.training.trainer import Course
+from rtsep.learning.training.weights import from_network, initial_parameters, to_network
 from rtsep.limits import SILENT_DB
 from rtsep.preset.library import load_preset
 from rtsep.preset.model import Preset, Settings
+from rtsep.runtime.jit import Floats
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ import scipy.ndimage
 from numpy.random import Generator
 
 from presets.recipes.shelf import Shelf
-from rtsep.dsp.jit import Floats
-from rtsep.learning.augment import (
+from rtsep.learning.training.augment import (
     at_level,
     band_limit,
     colour,
@@ -16,6 +15,7 @@ from rtsep.learning.augment import (
     random_excerpt,
     rms,
 )
+from rtsep.runtime.jit import Floats
 
 _STEMS = ("drums", "bass", "other")
 

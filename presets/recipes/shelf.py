@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from rtsep.learning.augment import Clip
+from rtsep.learning.training.augment import Clip
 
 # Whole kinds of noise stay out of training, to show how a preset meets a new one.
 UNHEARD_NOISES = (

@@ -5,8 +5,15 @@ from numpy.random import Generator
 
 from presets.recipes import synthetic
 from presets.recipes.shelf import Shelf
-from rtsep.dsp.jit import Floats
-from rtsep.learning.augment import at_level, band_limit, colour, in_room, pick, random_excerpt
+from rtsep.learning.training.augment import (
+    at_level,
+    band_limit,
+    colour,
+    in_room,
+    pick,
+    random_excerpt,
+)
+from rtsep.runtime.jit import Floats
 
 
 class SpeechRemix:

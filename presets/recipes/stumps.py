@@ -13,8 +13,8 @@ from sklearn.ensemble import AdaBoostClassifier
 from presets.material import ensembles
 from presets.material.origins import SOUNDFONTS
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods._stumps import STUMPS_PATH, Ensemble, Features, Stump
-from rtsep.offline.methods.cluster import BETAS, Clusterings
+from rtsep.offline.methods.timbre._stumps import STUMPS_PATH, Ensemble, Features, Stump
+from rtsep.offline.methods.timbre.cluster import BETAS, Clusterings
 
 _MAX_STUMPS, _SPLITS = 100, 16
 _HELD_OUT = 1 / 3  # of the instruments, in each split

@@ -7,7 +7,7 @@ import scipy.fft
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from rtsep.learning.augment import Clip, at_level, colour, in_room, pick, random_excerpt
+from rtsep.learning.training.augment import Clip, at_level, colour, in_room, pick, random_excerpt
 
 RATE, SAMPLES = 48000, 2**18
 

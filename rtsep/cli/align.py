@@ -22,7 +22,7 @@ def align(files: tuple[Path, ...], output: Path, pad: bool, force: bool, as_json
     Start offsets and clock drift are taken out, by the first file's clock and at its rate. Then
     `rtsep separate FILE --method ilrma` can tell the sources apart.
     """
-    from rtsep.offline.alignment import align_files
+    from rtsep.offline.alignment.align import align_files
 
     with progress_bar() as bar:
         found = align_files(

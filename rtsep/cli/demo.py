@@ -24,7 +24,7 @@ def demo(output: Path | None, force: bool, as_json: bool) -> None:
     from rtsep import learn, separate
     from rtsep.dsp.scores import si_sdr_db
     from rtsep.evaluation.piece import SOURCES, synthesise
-    from rtsep.hosts.stem_files import StemFiles, stem_paths
+    from rtsep.io.stem_files import StemFiles, stem_paths
     from rtsep.output import check_free
 
     folders = map(Path, chain(["rtsep-demo"], (f"rtsep-demo-{number}" for number in count(2))))

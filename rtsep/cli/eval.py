@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rtsep.cli.options import PATH, approach_options, chosen_approach, force_option, json_option
+from rtsep.cli.options import PATH, chosen_options, force_option, json_option, separation_options
 from rtsep.cli.terminal import (
     announce_compiling,
     complain,
@@ -23,7 +23,7 @@ from rtsep.errors import ParameterError
 
 if TYPE_CHECKING:
     from rtsep.evaluation.results import Group, Results
-    from rtsep.offline.approach import Approach
+    from rtsep.offline.options import SeparationOptions
     from rtsep.preset.model import Preset
 
 _EXTRA = ("fast_bss_eval", "jinja2", "pesq", "PIL", "pystoi")
@@ -38,7 +38,7 @@ _DETAILS = {
 
 @click.command("eval")
 @click.argument("folder", type=PATH, metavar="DIR")
-@approach_options
+@separation_options
 @click.option(
     "--map",
     "maps",
@@ -87,8 +87,8 @@ def eval_command(
     from rtsep.output import replacing
 
     taught = choices["preset"] is None and choices["method"] is None
-    approach = _for_any_preset(**choices) if taught else chosen_approach(**choices)
-    plan, locations = Plan(approach, maps, speech, seconds), find_cases(folder)
+    options = _for_any_preset(**choices) if taught else chosen_options(**choices)
+    plan, locations = Plan(options, maps, speech, seconds), find_cases(folder)
     results = Results(_describe(seconds=seconds, **choices))
     gallery = Gallery(len({location.set for location in locations}))
     announce_compiling()
@@ -125,23 +125,23 @@ def eval_command(
     raise click.exceptions.Exit(status or bool(results.skipped))
 
 
-def _for_any_preset(preset: None, **options: Any) -> "Callable[[Preset], Approach]":
+def _for_any_preset(preset: None, **choices: Any) -> "Callable[[Preset], SeparationOptions]":
     """A wrong option is refused now, and not after each case has been learned."""
-    from rtsep.offline.approach import choose
+    from rtsep.offline.options import choose
     from rtsep.preset.library import method_preset
 
-    if options["sources"] is not None:
+    if choices["sources"] is not None:
         raise ParameterError("--sources is for a method; a case's teach/ sets its sources.")
-    choose(method_preset("duet"), **options)  # a stand-in that has nothing to load
-    return lambda taught: choose(taught, **options)
+    choose(method_preset("duet"), **choices)  # a stand-in that has nothing to load
+    return lambda taught: choose(taught, **choices)
 
 
-def _describe(preset: str | None, method: str | None, **options: object) -> str:
+def _describe(preset: str | None, method: str | None, **choices: object) -> str:
     """Such as `Preset vocals (wiener filter)`, with no path of this machine."""
     what = f"Method {method}" if method else "Taught presets"
     if preset:
         what = f"Preset {Path(preset).name.removesuffix('.rtsep')}"
-    details = [text.format(options[name]) for name, text in _DETAILS.items() if options[name]]
+    details = [text.format(choices[name]) for name, text in _DETAILS.items() if choices[name]]
     return f"{what} ({', '.join(details)})" if details else what
 
 

@@ -45,7 +45,11 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
     "--from", "base", metavar="PRESET", help="Teach this preset more, instead of starting anew."
 )
 @click.option(
-    "--refine", type=float, default=0, metavar="SECONDS", help="Also train a tracker for this long."
+    "--refine",
+    type=float,
+    default=0,
+    metavar="SECONDS",
+    help="Also train a neural network for this long.",
 )
 @click.option(
     "--beta",
@@ -78,7 +82,7 @@ def learn(
     Examples:
       rtsep learn violin=violin.wav dog=barks/ -o practice.rtsep
       rtsep learn fan=fan.wav -o no-fan                  the other source is `rest`
-      rtsep learn --from speech noise=keys.wav -o desk
+      rtsep learn --from speech noise=keys.wav -o office
       rtsep learn --discover 2 duet.wav -o duet          no examples
     """
     if count is not None and (base is not None or refine):
@@ -120,7 +124,7 @@ def learn(
     if start and (preset.bases, preset.network) == (start.bases, start.network):
         say("The examples did not improve held-back audio, so the preset is as it was.")
     elif refine and not preset.network:
-        say("Refining did not improve held-back audio, so the tracker was left out.")
+        say("Refining did not improve held-back audio, so the network was left out.")
     elif count:
         say("A mixture alone gives no score: solo each source to hear what it holds.")
     say(f"Saved {path}, with the sources {', '.join(preset.sources)}")

@@ -14,7 +14,7 @@ from rtsep.errors import PresetError
 @json_option
 def devices(as_json: bool) -> None:
     """List the sound devices."""
-    from rtsep.hosts.portaudio import list_devices
+    from rtsep.hosts.devices.portaudio import list_devices
 
     found = list_devices()
     if as_json:

@@ -100,8 +100,8 @@ def live(
 
     from rtsep.cli.meters import introduction, stop_signals, summary, watch
     from rtsep.engine.mixer import Faders
+    from rtsep.hosts.devices.portaudio import find_device, hushed
     from rtsep.hosts.live import Live, Route
-    from rtsep.hosts.portaudio import find_device, hushed
     from rtsep.hosts.recorder import Recorder
 
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
@@ -112,9 +112,9 @@ def live(
     session, recorder = Live(loaded, route, faders), None
     if record:
         recorder = Recorder(
-            record, loaded.sources, session.desk.sample_rate, force=force, max_seconds=seconds
+            record, loaded.sources, session.controller.sample_rate, force=force, max_seconds=seconds
         )
-        session.desk.add_listener(recorder.write)
+        session.controller.add_listener(recorder.write)
     try:
         with hushed(), session, stop_signals() as stop:
             note(introduction(session))

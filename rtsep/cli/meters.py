@@ -22,10 +22,10 @@ _COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#
 
 
 def introduction(session: Live) -> str:
-    route, desk = session.route, session.desk
-    parts = [f"Listening to {route.source.name} at {desk.sample_rate} Hz"]
+    route, controller = session.route, session.controller
+    parts = [f"Listening to {route.source.name} at {controller.sample_rate} Hz"]
     if route.sink and route.stems_out:
-        parts.append(f"playing {', then '.join(desk.preset.sources)} on {route.sink.name}")
+        parts.append(f"playing {', then '.join(controller.preset.sources)} on {route.sink.name}")
     elif route.sink:
         parts.append(f"playing on {route.sink.name}")
     if session.virtual_mic:
@@ -60,11 +60,11 @@ def _view(session: Live, status: Status) -> Group:
         figures = f"{level.rms_dbfs:6.1f} dBFS, peak {level.peak_dbfs:6.1f} {clip}"
         table.add_row(plain(name), bar, f"{figures} {side}")
 
-    input_level, output_level = session.desk.input_and_output_levels()
-    positions = session.desk.source_positions()
+    input_level, output_level = session.controller.input_and_output_levels()
+    positions = session.controller.source_positions()
     add("(input)", input_level, "grey50")
     for (source, level), colour in zip(
-        session.desk.source_levels().items(), _COLOURS, strict=False
+        session.controller.source_levels().items(), _COLOURS, strict=False
     ):
         add(source, level, colour, _side(positions[source]))
     add("(mix)", output_level, "grey50")
@@ -93,7 +93,7 @@ def watch(session: Live, seconds: float | None, stop: list[int]) -> Status:
     with rich.live.Live(console=terminal, auto_refresh=False, transient=True) as screen:
         while True:
             status = session.status()
-            warn_once(session.desk.hindrance())
+            warn_once(session.controller.hindrance())
             if stop or session.failure or (seconds and status.seconds >= seconds):
                 return status
             if terminal.is_terminal:

@@ -10,7 +10,7 @@ import click
 from rtsep import limits
 
 if TYPE_CHECKING:
-    from rtsep.offline.approach import Approach
+    from rtsep.offline.options import SeparationOptions
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -48,8 +48,8 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-# How to separate a whole signal. The command passes these on to `chosen_approach`.
-approach_options = together(
+# How to separate a whole signal. The command passes these on to `chosen_options`.
+separation_options = together(
     preset_option,
     click.option("--method", metavar="NAME", help="With no preset: a name from `rtsep methods`."),
     click.option("--sources", type=int, metavar="N", help="How many sources the method finds."),
@@ -61,8 +61,8 @@ approach_options = together(
 )
 
 
-def chosen_approach(preset: str | None, **choices: Any) -> "Approach":
-    from rtsep.offline.approach import choose
+def chosen_options(preset: str | None, **choices: Any) -> "SeparationOptions":
+    from rtsep.offline.options import choose
     from rtsep.preset.library import load_preset
 
     return choose(None if preset is None else load_preset(preset), **choices)

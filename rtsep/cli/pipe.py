@@ -48,8 +48,8 @@ def pipe(
 
     from rtsep.engine.mixer import Faders
     from rtsep.engine.separator import Separator
-    from rtsep.hosts.pcm import SampleFormat
     from rtsep.hosts.pipe import mixed_blocks
+    from rtsep.io.pcm import SampleFormat
 
     loaded, sample_format = chosen_preset(preset, method, sources), SampleFormat.named(format_name)
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))

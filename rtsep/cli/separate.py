@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rtsep.cli.options import PATH, approach_options, chosen_approach, force_option, json_option
+from rtsep.cli.options import PATH, chosen_options, force_option, json_option, separation_options
 from rtsep.cli.terminal import announce_compiling, complain, note, print_json, progress_bar, say
 from rtsep.errors import RtsepError
 
@@ -19,7 +19,7 @@ def _announce(path: Path, seconds: float) -> None:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
-@approach_options
+@separation_options
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="Where the stems go.")
 @click.option(
     "--format",
@@ -41,7 +41,7 @@ def separate(
     """Split audio files, or folders of them, into DIR/<file's name>/<source>.wav."""
     from rtsep.offline.batch import input_files, separate_files
 
-    approach = chosen_approach(**choices)
+    options = chosen_options(**choices)
     paths = input_files(files, output)
     announce_compiling()
     written: dict[str, list[Path]] = {}
@@ -49,7 +49,7 @@ def separate(
         report = partial(bar, paths[0].name if len(paths) == 1 else f"{len(paths)} files")
         outcomes = separate_files(
             paths,
-            approach,
+            options,
             output,
             report,
             suffix=f".{file_format}",

@@ -69,7 +69,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 def announce_compiling() -> None:
-    from rtsep.dsp.jit import on_first_compile
+    from rtsep.runtime.jit import on_first_compile
 
     on_first_compile(
         lambda: note("Compiling for this processor. This takes up to half a minute, once.")

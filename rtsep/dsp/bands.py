@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Indices, Struct, Vector
-from rtsep.dsp.simd import pad_lanes
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import pad_lanes
+from rtsep.runtime.structs import Indices, Struct, Vector
 
 # Bins above the last band follow the mean of the bands above this fraction of its frequency.
 _TOP_FRACTION = 0.75

@@ -9,11 +9,11 @@ import numpy as np
 
 from rtsep.dsp.fft import irfft, rfft
 from rtsep.dsp.functions import log, multiply, phasor
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Matrix, Struct, Vector
-from rtsep.dsp.simd import LANES, load, pad_lanes, sqrt, store
 from rtsep.dsp.vectors import apply_window, fill, sum_of
 from rtsep.dsp.windows import Framing, rise
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, pad_lanes, sqrt, store
+from rtsep.runtime.structs import Matrix, Struct, Vector
 
 # The spectrum is floored 40 dB under the level it would have if it were spread over this band.
 _FLOOR, _FLOOR_BAND_HZ = 1e-4, 22050

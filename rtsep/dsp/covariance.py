@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from rtsep.dsp.bearings import (
+from rtsep.dsp.functions import multiply
+from rtsep.dsp.stokes import (
     TINY,
-    Bearings,
     Point,
+    StokesVectors,
     accumulate,
     dot,
     load_point,
@@ -20,11 +21,10 @@ from rtsep.dsp.bearings import (
     scaled,
     store_point,
 )
-from rtsep.dsp.functions import multiply
-from rtsep.dsp.jit import Floats, helper, inlined, kernel
-from rtsep.dsp.layout import Matrix, Struct, Tensor, Vector
-from rtsep.dsp.simd import LANES, Lanes, load, maximum, splat, sqrt, store, total
 from rtsep.dsp.windows import Framing
+from rtsep.runtime.jit import Floats, helper, inlined, kernel
+from rtsep.runtime.simd import LANES, Lanes, load, maximum, splat, sqrt, store, total
+from rtsep.runtime.structs import Matrix, Struct, Tensor, Vector
 
 _MEMORY_MS = 1500
 _RADIUS = 0.995  # no place lies further out, so that every covariance has an inverse
@@ -35,7 +35,7 @@ _LEAST_MASK = 0.02
 _LARGEST_STEP = 0.2
 
 
-class Covariances(Struct):
+class SpatialCovariances(Struct):
     step: float
     pooling: float
     moments: Tensor  # (sources, 4, bins)
@@ -45,8 +45,8 @@ class Covariances(Struct):
     whitened: Tensor  # (channels, 2, bins): the mixture over its covariance
 
 
-def plan_covariances(framing: Framing, sources: int, bins: int) -> Covariances:
-    return Covariances(
+def plan_covariances(framing: Framing, sources: int, bins: int) -> SpatialCovariances:
+    return SpatialCovariances(
         step=1 - math.exp(-framing.hop_ms / _MEMORY_MS),
         pooling=framing.bin_hz / _POOLING_HZ,
         moments=np.zeros((sources, 4, bins), np.float32),
@@ -65,7 +65,9 @@ def _haste(claimed: float, trusted: float, usual: float) -> float:
 
 
 @kernel
-def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, learn: bool) -> None:
+def update_covariances(
+    covariances: SpatialCovariances, stokes: StokesVectors, masks: Floats, learn: bool
+) -> None:
     """Learn each source's place from `masks`, and sharpen them by how well each bin fits it."""
     for j in range(len(masks)):
         moments, pooled, mask = covariances.moments[j], covariances.pooled[j], masks[j]
@@ -78,12 +80,12 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
             place = scaled(place, _RADIUS / (load(moments[3], at) + borrowed))
             store_point(covariances.places[j], at, place)
             spread = 1 - dot(place, place)
-            nearness = 1 / (1 - dot(place, load_point(bearings.points, at)))
-            # The eighth power trusts only clear bins, and Tyler's (1987) weight ignores strays.
+            nearness = 1 / (1 - dot(place, load_point(stokes.points, at)))
+            # The eighth power trusts only clear bins, and Tyler's (1987) weight omits outliers.
             clarity = maximum(load(mask, at), _LEAST_MASK)
             for _ in range(3):
                 clarity *= clarity
-            claim = clarity * load(bearings.salience, at)
+            claim = clarity * load(stokes.salience, at)
             trust = claim * spread * nearness
             claimed, trusted = claimed + claim, trusted + trust
             store(covariances.weights, at, trust)
@@ -91,12 +93,12 @@ def weigh_places(covariances: Covariances, bearings: Bearings, masks: Floats, le
             store(mask, at, load(mask, at) * sqrt(spread) * nearness)
         if learn:
             step = covariances.step * _haste(total(claimed), total(trusted), weight)
-            accumulate(bearings, covariances.weights, min(step, _LARGEST_STEP), moments, pooled)
+            accumulate(stokes, covariances.weights, min(step, _LARGEST_STEP), moments, pooled)
     normalise(masks)
 
 
 @inlined
-def adopt_places(covariances: Covariances, places: Floats) -> None:
+def adopt_covariances(covariances: SpatialCovariances, places: Floats) -> None:
     """Filter by these places on the sphere, if there are any, and not by the learned ones."""
     for at in range(0, places.size, LANES):
         store(covariances.places, at, load(places, at) * _RADIUS)
@@ -112,7 +114,7 @@ def _covary(place: Point, spectra: Floats, channel: int, at: int) -> tuple[Lanes
 
 
 @kernel
-def whiten(covariances: Covariances, masks: Floats, spectra: Floats) -> None:
+def whiten(covariances: SpatialCovariances, masks: Floats, spectra: Floats) -> None:
     """The inverse of I + m·σ is (I - m·σ) / (1 - |m|²)."""
     for at in range(0, masks.shape[1], LANES):
         opposite = splat(0), splat(0), splat(0)
@@ -128,7 +130,12 @@ def whiten(covariances: Covariances, masks: Floats, spectra: Floats) -> None:
 
 @kernel
 def steer(
-    covariances: Covariances, channel: int, source: int, mask: Floats, mixture: Floats, out: Floats
+    covariances: SpatialCovariances,
+    channel: int,
+    source: int,
+    mask: Floats,
+    mixture: Floats,
+    out: Floats,
 ) -> None:
     """Add to the source's spectrum, `out`, what the spatial filter gives beyond its mask."""
     places, whitened, bins = covariances.places[source], covariances.whitened, len(mask)

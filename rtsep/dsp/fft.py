@@ -7,8 +7,8 @@ with zeros after the Nyquist bin. Scaling is numpy's.
 import numpy as np
 
 from rtsep.dsp.functions import multiply
-from rtsep.dsp.jit import Floats, helper, kernel
-from rtsep.dsp.simd import (
+from rtsep.runtime.jit import Floats, helper, kernel
+from rtsep.runtime.simd import (
     LANES,
     Lanes,
     aligned_zeros,

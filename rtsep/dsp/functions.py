@@ -2,8 +2,8 @@
 
 import math
 
-from rtsep.dsp.jit import helper
-from rtsep.dsp.simd import Lanes, exponent, maximum, minimum, power_of_two, rint
+from rtsep.runtime.jit import helper
+from rtsep.runtime.simd import Lanes, exponent, maximum, minimum, power_of_two, rint
 
 _LN2 = math.log(2)
 _SQRT2 = math.sqrt(2)

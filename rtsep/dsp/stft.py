@@ -6,16 +6,16 @@ import numpy as np
 
 from rtsep.dsp.completion import Completion, complete, fit_predictor, plan_completion
 from rtsep.dsp.fft import irfft, plan_fft, rfft
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Struct, Tensor, Vector
-from rtsep.dsp.simd import LANES, load, maximum, pad_lanes, splat, total
 from rtsep.dsp.vectors import apply_window, mean_power
 from rtsep.dsp.windows import Framing
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, maximum, pad_lanes, splat, total
+from rtsep.runtime.structs import Struct, Tensor, Vector
 
 _DC_MEMORY_MS = 100
 
 
-class Stft(Struct):
+class OnlineStft(Struct):
     hop: int
     dc_step: float
     asymmetric_window: Vector
@@ -31,10 +31,10 @@ class Stft(Struct):
     power: Vector  # the channels' mean
 
 
-def plan_stft(framing: Framing, channels: int) -> Stft:
+def plan_stft(framing: Framing, channels: int) -> OnlineStft:
     bins = framing.size // 2 + 1
     dc_window = np.hanning(framing.past)
-    return Stft(
+    return OnlineStft(
         hop=framing.hop,
         dc_step=1 - math.exp(-framing.hop_ms / _DC_MEMORY_MS),
         asymmetric_window=pad_lanes(framing.asymmetric_window()),
@@ -52,7 +52,7 @@ def plan_stft(framing: Framing, channels: int) -> Stft:
 
 
 @kernel
-def _track_dc(stft: Stft, channel: int, samples: Floats) -> None:
+def _track_dc(stft: OnlineStft, channel: int, samples: Floats) -> None:
     window, mean, size = stft.dc_window, splat(0), splat(0)
     for at in range(0, len(window), LANES):
         weighted = load(window, at) * load(samples, at)
@@ -65,7 +65,7 @@ def _track_dc(stft: Stft, channel: int, samples: Floats) -> None:
 
 
 @kernel
-def analyse(stft: Stft, history: Floats) -> None:
+def analyse(stft: OnlineStft, history: Floats) -> None:
     """Fill `spectra` and `power` from `history`, whose rows start with a frame's past."""
     frame, spectra, plan, completion = stft.frame, stft.spectra, stft.plan, stft.completion
     for channel in range(len(history)):
@@ -83,7 +83,7 @@ def analyse(stft: Stft, history: Floats) -> None:
 
 
 @kernel
-def overlap_add(stft: Stft, spectrum: Floats, out: Floats) -> None:
+def overlap_add(stft: OnlineStft, spectrum: Floats, out: Floats) -> None:
     """Add the newest samples of the frame with this spectrum to the start of `out`."""
     window = stft.synthesis_window
     irfft(spectrum, stft.frame, stft.plan)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats, kernel
+from rtsep.runtime.jit import Floats, kernel
 
 _PEAK_THRESHOLD = 0.01
 _ONSET_FLUX = 0.3

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.simd import LANES, load, splat, store, total
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, splat, store, total
 
 
 @kernel

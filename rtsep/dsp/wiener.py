@@ -3,8 +3,8 @@
 import numpy as np
 
 from rtsep.dsp.functions import multiply
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.simd import LANES, load, splat, sqrt, store
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, splat, sqrt, store
 
 
 def von_mises_moments(kappa: float) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtsep.dsp.fft import fft_size
-from rtsep.dsp.simd import padded
+from rtsep.runtime.simd import padded
 
 MAX_HOP_MS = 13
 

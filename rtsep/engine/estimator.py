@@ -8,17 +8,18 @@ import math
 
 import numpy as np
 
-from rtsep.dsp import nmf, tracker
 from rtsep.dsp.bands import Bands, plan_bands, pool, spread
 from rtsep.dsp.functions import exp, log
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Matrix, Struct, Vector
-from rtsep.dsp.nmf import Nmf
-from rtsep.dsp.simd import LANES, load, maximum, pad_lanes, padded, splat, store
-from rtsep.dsp.tracker import Dense, Tracker
 from rtsep.dsp.vectors import fill
 from rtsep.dsp.windows import Framing
+from rtsep.estimators import gru as tracker
+from rtsep.estimators.gru import Dense, Tracker
+from rtsep.estimators.nmf import incremental as nmf
+from rtsep.estimators.nmf.incremental import Nmf
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, maximum, pad_lanes, padded, splat, store
+from rtsep.runtime.structs import Matrix, Struct, Vector
 
 # A preset's `iterations` are for a hop of this length; other hops get as many per second.
 _ITERATIONS_HOP_MS = 5

@@ -5,19 +5,19 @@ import math
 import numpy as np
 
 from rtsep.dsp.functions import log, multiply, phasor
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Indices, Matrix, Struct, Tensor, Vector
-from rtsep.dsp.simd import LANES, load, pad_lanes, padded, sqrt, store
 from rtsep.dsp.unwrapping import is_onset, partial_frequencies
 from rtsep.dsp.wiener import anisotropic_wiener, von_mises_moments
 from rtsep.dsp.windows import Framing
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, pad_lanes, padded, sqrt, store
+from rtsep.runtime.structs import Indices, Matrix, Struct, Tensor, Vector
 
 # Above this, partials wander too far in one hop for unwrapping to pay.
 PHASE_BAND_HZ = 3000
 _TINY = 1e-30
 
 
-class Filter(Struct):
+class OnlineFilter(Struct):
     """Arrays other than `spectrum` cover the phase band, which is empty when kappa is zero."""
 
     lam: float
@@ -33,10 +33,10 @@ class Filter(Struct):
     spectrum: Matrix  # one source's, over all bins
 
 
-def plan_filter(framing: Framing, kappa: float, sources: int, channels: int) -> Filter:
+def plan_filter(framing: Framing, kappa: float, sources: int, channels: int) -> OnlineFilter:
     bins = padded(PHASE_BAND_HZ * framing.size // framing.sample_rate) if kappa else 0
     lam, rho = von_mises_moments(kappa)
-    return Filter(
+    return OnlineFilter(
         lam=lam,
         rho=rho,
         radians_per_bin=math.tau * framing.hop / framing.size,
@@ -52,7 +52,7 @@ def plan_filter(framing: Framing, kappa: float, sources: int, channels: int) -> 
 
 
 @kernel
-def predict_rotations(filter_: Filter, masks: Floats, power: Floats) -> None:
+def predict_rotations(filter_: OnlineFilter, masks: Floats, power: Floats) -> None:
     """How far each source's phase turns in this hop, for all channels alike."""
     magnitude, logs, frequency = filter_.magnitude, filter_.scratch[0], filter_.scratch[1]
     bins = len(magnitude)
@@ -71,7 +71,9 @@ def predict_rotations(filter_: Filter, masks: Floats, power: Floats) -> None:
 
 
 @kernel
-def estimate_phase_band(filter_: Filter, channel: int, masks: Floats, mixture: Floats) -> None:
+def estimate_phase_band(
+    filter_: OnlineFilter, channel: int, masks: Floats, mixture: Floats
+) -> None:
     """Turn the channel's last posterior into this frame's prior, then filter."""
     powers = filter_.powers
     sources, bins = powers.shape
@@ -93,7 +95,7 @@ def estimate_phase_band(filter_: Filter, channel: int, masks: Floats, mixture: F
 
 @kernel
 def source_spectrum(
-    filter_: Filter, channel: int, source: int, mask: Floats, mixture: Floats
+    filter_: OnlineFilter, channel: int, source: int, mask: Floats, mixture: Floats
 ) -> None:
     """Fill `spectrum`: the posterior in the phase band, and the masked mixture above it."""
     estimate, spectrum = filter_.estimates[channel * len(filter_.powers) + source], filter_.spectrum

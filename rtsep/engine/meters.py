@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Indices, Struct, Vector
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.structs import Indices, Struct, Vector
 
 FLOOR_DB = -120.0
 _RMS_MS = 150

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Struct, Vector
 from rtsep.errors import ParameterError
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.structs import Struct, Vector
 
 _RAMP_MS = 8  # the time constant of a change of gain
 _RELEASE_MS = 100

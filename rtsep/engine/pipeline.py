@@ -4,22 +4,22 @@ import numpy as np
 
 from rtsep import limits
 from rtsep.dsp.covariance import steer
-from rtsep.dsp.jit import Floats, inlined, kernel
-from rtsep.dsp.layout import Matrix, Struct, Tensor
-from rtsep.dsp.simd import pad_lanes
-from rtsep.dsp.stft import Stft, analyse, overlap_add, plan_stft
+from rtsep.dsp.stft import OnlineStft, analyse, overlap_add, plan_stft
 from rtsep.dsp.windows import Framing
+from rtsep.engine.display_tap import DisplayTap, capture, plan_tap
 from rtsep.engine.estimator import Estimator, estimate, plan_estimator
 from rtsep.engine.filtering import (
-    Filter,
+    OnlineFilter,
     estimate_phase_band,
     plan_filter,
     predict_rotations,
     source_spectrum,
 )
-from rtsep.engine.pictures import Camera, plan_camera, snap
 from rtsep.engine.spatial import Spatial, locate, plan_spatial
 from rtsep.preset.model import Preset, Settings
+from rtsep.runtime.jit import Floats, inlined, kernel
+from rtsep.runtime.simd import pad_lanes
+from rtsep.runtime.structs import Matrix, Struct, Tensor
 
 # Samples outside these magnitudes become zero: their powers would leave float32's normal range.
 _QUIETEST, _LOUDEST = 1e-12, limits.LOUDEST_SAMPLE
@@ -28,11 +28,11 @@ _QUIETEST, _LOUDEST = 1e-12, limits.LOUDEST_SAMPLE
 class Engine(Struct):
     filled: int = 0  # samples of the current hop that have arrived
     damaged: int = 0  # samples until the last bad one has left the frame
-    stft: Stft
+    stft: OnlineStft
     estimator: Estimator
     spatial: Spatial
-    filter: Filter
-    camera: Camera
+    filter: OnlineFilter
+    tap: DisplayTap
     history: Matrix  # (channels, past); the current hop arrives at its end
     masks: Matrix  # (sources, bins)
     tails: Tensor  # (channels, sources, latency): the overlap-add; its first hop is complete
@@ -55,7 +55,7 @@ def plan_engine(preset: Preset, sample_rate: int, channels: int, picture_hops: i
         stft=plan_stft(framing, channels),
         estimator=estimator,
         spatial=plan_spatial(preset, framing, channels),
-        camera=plan_camera(estimator, picture_hops),
+        tap=plan_tap(estimator, picture_hops),
         filter=plan_filter(framing, preset.settings.kappa, sources, channels),
         history=np.zeros((channels, framing.past), np.float32),
         masks=pad_lanes(np.zeros((sources, framing.size // 2 + 1))),
@@ -108,10 +108,10 @@ def _run_hop(engine: Engine) -> None:
     if sounding:  # in digital silence the estimators hold still
         if not engine.spatial.has_method:
             estimate(engine.estimator, engine.stft.power, engine.masks, trusted)
-        if len(engine.spatial.bearings.salience):
+        if len(engine.spatial.stokes.salience):
             locate(engine.spatial, engine.stft, engine.masks, trusted)
     engine.damaged = max(engine.damaged - engine.stft.hop, 0)
-    snap(engine.camera, engine.estimator, engine.spatial, engine.stft.power, engine.masks, sounding)
+    capture(engine.tap, engine.estimator, engine.spatial, engine.stft.power, engine.masks, sounding)
     synthesise(engine)
     for channel in range(len(engine.history)):
         _shift(engine.history[channel], engine.stft.hop)

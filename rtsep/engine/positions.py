@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtsep.dsp.duet import DELAYS
-from rtsep.dsp.jit import Floats
 from rtsep.engine.pipeline import Engine
+from rtsep.estimators.duet import DELAYS
+from rtsep.runtime.jit import Floats
 
 _DELAY_STEP_MS, _DELAY_BAND_HZ = 0.01, 6000
 # A delay this long puts a source fully to one side; shorter ones move it ever more readily.

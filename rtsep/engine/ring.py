@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Atomic, Matrix, Struct
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.structs import Atomic, Matrix, Struct
 
 
 class Ring(Struct):

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtsep.dsp.jit import Floats
 from rtsep.engine.pipeline import plan_engine, plan_framing, process
 from rtsep.engine.positions import Position, read_hindrance, read_positions
 from rtsep.errors import ParameterError
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
 
 
 class Separator:

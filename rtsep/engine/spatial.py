@@ -2,19 +2,25 @@
 
 import math
 
-from rtsep.dsp import auxiva, duet
-from rtsep.dsp.auxiva import Auxiva, plan_auxiva
-from rtsep.dsp.bearings import TINY, Bearings, plan_bearings, take_bearings
-from rtsep.dsp.covariance import Covariances, adopt_places, plan_covariances, weigh_places, whiten
-from rtsep.dsp.duet import Duet, plan_duet
-from rtsep.dsp.jit import Floats, helper, inlined
-from rtsep.dsp.layout import Struct
-from rtsep.dsp.simd import padded
-from rtsep.dsp.stft import Stft
+from rtsep.dsp.covariance import (
+    SpatialCovariances,
+    adopt_covariances,
+    plan_covariances,
+    update_covariances,
+    whiten,
+)
+from rtsep.dsp.stft import OnlineStft
+from rtsep.dsp.stokes import TINY, StokesVectors, measure_stokes, plan_stokes
 from rtsep.dsp.vectors import sum_of
 from rtsep.dsp.windows import Framing
 from rtsep.errors import ParameterError
+from rtsep.estimators import auxiva, duet
+from rtsep.estimators.auxiva import Auxiva, plan_auxiva
+from rtsep.estimators.duet import Duet, plan_duet
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats, helper, inlined
+from rtsep.runtime.simd import padded
+from rtsep.runtime.structs import Struct
 
 # A method's memory starts short, so that its first guesses soon fade. It grows with what has been
 # heard until it outlasts a talker's turn, or else the one who talks would take both places.
@@ -32,10 +38,10 @@ class Spatial(Struct):
     steering: int = 0  # whether the spatial filter applies to this frame
     level: float = math.log(TINY)  # the log power of recent peaks
     heard_ms: float = 0.0
-    bearings: Bearings
+    stokes: StokesVectors
     auxiva: Auxiva
     duet: Duet
-    covariances: Covariances
+    covariances: SpatialCovariances
 
 
 def check_channels(preset: Preset, channels: int) -> None:
@@ -54,7 +60,7 @@ def plan_spatial(preset: Preset, framing: Framing, channels: int) -> Spatial:
     return Spatial(
         has_method=bool(method),
         hop_ms=framing.hop_ms,
-        bearings=plan_bearings(bins * bool(method or filters)),
+        stokes=plan_stokes(bins * bool(method or filters)),
         auxiva=plan_auxiva(framing.hop_ms, bins * (method == "auxiva")),
         duet=plan_duet(framing, sources * bool(method)),
         covariances=plan_covariances(framing, sources, bins * filters),
@@ -76,18 +82,20 @@ def _learning_step(spatial: Spatial, power: Floats) -> float:
 
 
 @inlined
-def locate(spatial: Spatial, stft: Stft, masks: Floats, trusted: bool) -> None:
+def locate(spatial: Spatial, stft: OnlineStft, masks: Floats, trusted: bool) -> None:
     """Fill `masks` if there is a method; then refine them, and prepare the spatial filter."""
-    bearings, covariances = spatial.bearings, spatial.covariances
-    take_bearings(bearings, stft.spectra, stft.power)
+    stokes, covariances = spatial.stokes, spatial.covariances
+    measure_stokes(stokes, stft.spectra, stft.power)
     if spatial.has_method:
         step = _learning_step(spatial, stft.power) if trusted else 0.0
-        duet.separate(spatial.duet, bearings, step, masks)  # also AuxIVA's guide
+        duet.separate(spatial.duet, stokes, step, masks)  # also AuxIVA's guide
         if len(spatial.auxiva.weights):
-            auxiva.separate(spatial.auxiva, bearings, stft.power, step, masks)
+            auxiva.separate(spatial.auxiva, stokes, stft.power, step, masks)
     # A channel that dies must not move every source to the other side.
     spatial.steering = len(covariances.weights) > 0 and min(stft.level[0], stft.level[1]) > 0
     if spatial.steering:
-        weigh_places(covariances, bearings, masks, trusted)
-        adopt_places(covariances, spatial.auxiva.places)  # two points make the filter a demixer
+        update_covariances(covariances, stokes, masks, trusted)
+        adopt_covariances(
+            covariances, spatial.auxiva.places
+        )  # two points make the filter a demixer
         whiten(covariances, masks, stft.spectra)

@@ -12,7 +12,7 @@ from fast_bss_eval.numpy.linalg import block_toeplitz
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rtsep.dsp.jit import Floats
+from rtsep.runtime.jit import Floats
 
 Doubles = NDArray[np.float64]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
 from rtsep.evaluation.layouts import TEACH, Location, entries
-from rtsep.hosts.decoding import AudioFile, is_audio
+from rtsep.io.decoding import AudioFile, is_audio
+from rtsep.runtime.jit import Floats
 
 REMAINDER = "remainder"
 _MIXTURE_NAMES = ("mixture", "mix")

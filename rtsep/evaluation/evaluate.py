@@ -11,23 +11,24 @@ from rtsep import limits
 from rtsep.errors import AudioError, ParameterError, RtsepError
 from rtsep.evaluation.cases import REMAINDER, examples, read_case
 from rtsep.evaluation.layouts import Location
-from rtsep.evaluation.lineup import Lineup, line_up
+from rtsep.evaluation.matching import MatchedPairs, match_pairs
 from rtsep.evaluation.pairing import Pair, are_numbered, parse_maps
 from rtsep.evaluation.results import Results, Row
 from rtsep.evaluation.scoring import SYSTEMS, score
-from rtsep.hosts.decoding import AudioFile
+from rtsep.io.decoding import AudioFile
 from rtsep.learning.learn import REST, Progress, learn
-from rtsep.offline.approach import Approach
+from rtsep.offline.options import SeparationOptions
 from rtsep.preset.model import Preset
 
-OnScored = Callable[[Lineup, list[Row]], None]
+OnScored = Callable[[MatchedPairs, list[Row]], None]
 
 
 @dataclass(frozen=True)
 class Plan:
     """What to do with each case."""
 
-    approach: Approach | Callable[[Preset], Approach]  # the latter takes what `teach/` teaches
+    # A function is given the preset that a case's `teach/` teaches.
+    options: SeparationOptions | Callable[[Preset], SeparationOptions]
     maps: Sequence[str] = ()  # each as RESULT=TRUTH
     speech: Collection[str] = ()  # truths that are speech, whatever their names
     seconds: float | None = None  # from the middle
@@ -36,14 +37,14 @@ class Plan:
         if self.seconds is not None:
             limits.SCORED.check(self.seconds)
 
-    def approach_for(self, folder: Path) -> Approach:
-        if isinstance(self.approach, Approach):
-            return self.approach
+    def options_for(self, folder: Path) -> SeparationOptions:
+        if isinstance(self.options, SeparationOptions):
+            return self.options
         if not (taught := examples(folder)):
             raise AudioError(
                 "There is no teach/ to learn from; give a preset (-p) or a method (--method)."
             )
-        return self.approach(learn(taught))
+        return self.options(learn(taught))
 
 
 def evaluate(
@@ -75,33 +76,33 @@ def evaluate(
 def expected_seconds(locations: Sequence[Location], plan: Plan) -> float:
     """How long a slow method will take over the cases that it can use; zero for anything else."""
     total = 0.0
-    if isinstance(approach := plan.approach, Approach) and approach.method:
+    if isinstance(options := plan.options, SeparationOptions) and options.method:
         for location in locations:
             with suppress(RtsepError), AudioFile(location.files[0]) as file:
-                approach.check_length(seconds := min(file.seconds, plan.seconds or math.inf))
-                total += approach.expected_seconds(seconds, file.sample_rate)
+                options.check_length(seconds := min(file.seconds, plan.seconds or math.inf))
+                total += options.expected_seconds(seconds, file.sample_rate)
     return total
 
 
 def _score_case(
     location: Location, plan: Plan, maps: list[Pair], results: Results, on_scored: OnScored | None
 ) -> None:
-    approach = plan.approach_for(location.folder)
+    options = plan.options_for(location.folder)
     case = read_case(location, plan.seconds)
-    lineup = line_up(case, approach, maps)
-    if not lineup.sources:
-        raise AudioError(" ".join(lineup.notes))
-    table, notes = score(lineup, plan.speech)
+    matched = match_pairs(case, options, maps)
+    if not matched.sources:
+        raise AudioError(" ".join(matched.notes))
+    table, notes = score(matched, plan.speech)
     about = location.set, location.name, case.seconds, "sources" if case.dry else "images"
     rows = [
         Row(*about, name, "+".join(pair.truths), "+".join(pair.results), system, scores)
-        for (name, pair, *_), row in zip(lineup.sources, table, strict=True)
+        for (name, pair, *_), row in zip(matched.sources, table, strict=True)
         for system, scores in zip(SYSTEMS, row, strict=True)
     ]
     if on_scored:
-        on_scored(lineup, rows)
+        on_scored(matched, rows)
     results.rows += rows
-    for note in (*case.notes, *lineup.notes, *notes):
+    for note in (*case.notes, *matched.notes, *notes):
         results.notes[note].append(str(location))
 
 
@@ -119,8 +120,8 @@ def _checked_maps(locations: Sequence[Location], plan: Plan) -> list[Pair]:
 
 
 def _result_names(locations: Sequence[Location], plan: Plan) -> Sequence[str]:
-    if isinstance(plan.approach, Approach):
-        return plan.approach.names()
+    if isinstance(plan.options, SeparationOptions):
+        return plan.options.names()
     names: set[str] = set()
     for location in locations:
         with suppress(RtsepError):  # which is reported when the case's turn comes

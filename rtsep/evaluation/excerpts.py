@@ -13,11 +13,11 @@ import soxr
 from numpy.typing import NDArray
 from PIL import Image
 
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.ideal import ideal_stems
-from rtsep.evaluation.lineup import Lineup
+from rtsep.evaluation.matching import MatchedPairs
 from rtsep.evaluation.results import Row
-from rtsep.offline.transform import Transform, mean_power
+from rtsep.offline.stft import SymmetricStft, mean_power
+from rtsep.runtime.jit import Floats
 
 SECONDS = 8
 RANGE_DB = 70
@@ -29,7 +29,7 @@ _HIGHEST_HZ, _KNEE_HZ = 20000, 400  # the axis is linear under the knee
 COLOURS = ((8, 8, 24), (52, 22, 98), (134, 38, 112), (216, 76, 72), (250, 162, 56), (252, 250, 200))
 
 
-class Clip(NamedTuple):
+class EmbeddedClip(NamedTuple):
     """Both as data URLs."""
 
     sound: str
@@ -52,18 +52,18 @@ class Excerpt:
         top_hz = min(self.sample_rate / 2, _HIGHEST_HZ)
         return float(np.log1p(hz / _KNEE_HZ) / np.log1p(top_hz / _KNEE_HZ))
 
-    def clips(self) -> Iterator[Clip]:
+    def clips(self) -> Iterator[EmbeddedClip]:
         """The pictures share the mixture's scale of colour, and the sounds one gain."""
-        transform = Transform.of(self.sample_rate, 40)
-        heights = [self.height_of(hz) for hz in transform.bins_hz]
+        stft = SymmetricStft.of(self.sample_rate, 40)
+        heights = [self.height_of(hz) for hz in stft.bins_hz]
         edges = np.interp(np.linspace(0, 1, _PICTURE[1] + 1), heights, np.arange(len(heights)))
         top_db = None
         for half in self.audio:
             audio = half.astype(np.float32)
-            power = _pooled(mean_power(transform.forward(audio))[1:-1], edges)
+            power = _pooled(mean_power(stft.forward(audio))[1:-1], edges)
             levels_db = 10 * np.log10(power + 1e-20)
             top_db = np.percentile(levels_db, 99.9) if top_db is None else top_db
-            yield Clip(_sound(audio, self.sample_rate), _picture(levels_db - top_db))
+            yield EmbeddedClip(_sound(audio, self.sample_rate), _picture(levels_db - top_db))
 
 
 def merit(rows: list[Row]) -> float:
@@ -85,7 +85,7 @@ class Gallery:
         self._merits: dict[tuple[str, str], list[float]] = {}
         self._kept: dict[tuple[str, str], list[Excerpt]] = {}
 
-    def offer(self, lineup: Lineup, rows: list[Row]) -> None:
+    def offer(self, matched: MatchedPairs, rows: list[Row]) -> None:
         key = rows[0].set, rows[0].variant
         if key not in self._kept and self._each * (len(self._kept) + 1) > _MOST_EXCERPTS:
             return
@@ -93,7 +93,7 @@ class Gallery:
         candidates = [x.rows for x in self._kept.get(key, [])] + [rows]
         chosen = self._choose(key, candidates, _MIDDLE_CANDIDATES)
         self._kept[key] = [x for x in self._kept.get(key, []) if x.rows in chosen]
-        self._kept[key] += [_cut(lineup, rows)] if rows in chosen else []
+        self._kept[key] += [_cut(matched, rows)] if rows in chosen else []
 
     def of(self, set_name: str, variant: str) -> list[tuple[int, Excerpt]]:
         """With their ranks in the set, best first."""
@@ -114,22 +114,22 @@ class Gallery:
         return ends + sorted(cases, key=lambda rows: abs(merit(rows) - median))[:middle]
 
 
-def _cut(lineup: Lineup, rows: list[Row]) -> Excerpt:
+def _cut(matched: MatchedPairs, rows: list[Row]) -> Excerpt:
     """The seconds in which the true sources most sound together."""
-    rate, start = lineup.sample_rate, 0
-    if (whole := len(lineup.mixture) // rate) > SECONDS:
+    rate, start = matched.sample_rate, 0
+    if (whole := len(matched.mixture) // rate) > SECONDS:
         levels = np.array(
-            [x.truth[: whole * rate].reshape(whole, -1).std(1) for x in lineup.sources]
+            [x.truth[: whole * rate].reshape(whole, -1).std(1) for x in matched.sources]
         )
         presence = np.log(levels + 0.05 * levels.max(axis=1, keepdims=True) + 1e-20).sum(axis=0)
         start = int(np.convolve(presence, np.ones(SECONDS), "valid").argmax())
     part = np.s_[start * rate : (start + SECONDS) * rate, :2]
-    mixture, truths = lineup.mixture[part], [truth[part] for truth in lineup.truths]
-    ideals = ideal_stems(truths, mixture, rate, lineup.dry)
+    mixture, truths = matched.mixture[part], [truth[part] for truth in matched.truths]
+    ideals = ideal_stems(truths, mixture, rate, matched.dry)
     clips = [mixture]
-    for source, truth, ideal in zip(lineup.sources, truths, ideals, strict=False):
+    for source, truth, ideal in zip(matched.sources, truths, ideals, strict=False):
         # A dry source's own level says nothing, so it takes that of its part of the mixture.
-        gain = ideal.std() / (truth.std() + 1e-30) if lineup.dry else 1
+        gain = ideal.std() / (truth.std() + 1e-30) if matched.dry else 1
         clips += [gain * truth, source.result[part], ideal]
     if rate not in _MP3_RATES:
         clips, rate = [soxr.resample(clip, rate, 48000) for clip in clips], 48000

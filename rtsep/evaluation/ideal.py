@@ -4,22 +4,22 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
-from rtsep.offline.filters import wiener
-from rtsep.offline.transform import Spectra, Transform
+from rtsep.offline.filters.wiener import wiener
+from rtsep.offline.stft import Spectra, SymmetricStft
+from rtsep.runtime.jit import Floats
 
 _WINDOW_MS = 46  # as SiSEC 2018's oracles have
 
 
 def ideal_stems(truths: Sequence[Floats], mixture: Floats, sample_rate: int, dry: bool) -> Floats:
     """(sources, frames, channels), with a mask for each channel."""
-    transform = Transform.of(sample_rate, _WINDOW_MS)
-    spectra = transform.forward(mixture)
-    sources: Iterable[Spectra] = map(transform.forward, truths)
+    stft = SymmetricStft.of(sample_rate, _WINDOW_MS)
+    spectra = stft.forward(mixture)
+    sources: Iterable[Spectra] = map(stft.forward, truths)
     if dry:
         sources = _as_recorded(np.stack(list(sources)), spectra)
     powers = np.stack([np.abs(source) ** 2 for source in sources])
-    return wiener(transform, spectra, powers, len(mixture))
+    return wiener(stft, spectra, powers, len(mixture))
 
 
 def _as_recorded(sources: Spectra, mixture: Spectra) -> Spectra:

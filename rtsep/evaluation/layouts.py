@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rtsep.errors import AudioError
-from rtsep.hosts.decoding import is_audio
+from rtsep.io.decoding import is_audio
 
 TEACH = "teach"
 _DSD100_STEMS, _DSD100_MIXTURES = "Sources", "Mixtures"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.bss import Doubles, explained
 from rtsep.evaluation.cases import energy, inner
+from rtsep.runtime.jit import Floats
 
 Scores = dict[str, float]
 

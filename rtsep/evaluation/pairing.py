@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.errors import AudioError, ParameterError
 from rtsep.evaluation.bss import explained
 from rtsep.evaluation.measures import spans
+from rtsep.runtime.jit import Floats
 
 _SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*")
 _NUMBERED = re.compile(r"source-\d+")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from rtsep.dsp.jit import Floats
+from rtsep.runtime.jit import Floats
 
 SOURCES = ("flute", "guitar", "drums")
 _BEAT_SECONDS = 0.25

@@ -4,9 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.evaluation.ideal import ideal_stems
-from rtsep.evaluation.lineup import Lineup, Source
+from rtsep.evaluation.matching import MatchedPair, MatchedPairs
 from rtsep.evaluation.measures import (
     MEASURES,
     Scores,
@@ -17,28 +16,29 @@ from rtsep.evaluation.measures import (
     speech_scores,
 )
 from rtsep.evaluation.pairing import is_speech
+from rtsep.runtime.jit import Floats
 
 SYSTEMS = ("mixture", "result", "ideal")
 
 
-def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], list[str]]:
+def score(matched: MatchedPairs, speech: Collection[str]) -> tuple[list[list[Scores]], list[str]]:
     """For each source, the scores of each of `SYSTEMS`; and notes on those that have no value.
 
     PESQ and STOI are for truths that are named like speech, or in `speech`.
     """
-    sources, rate = lineup.sources, lineup.sample_rate
-    ideals = np.empty((len(sources), *lineup.mixture.shape), np.float32)
+    sources, rate = matched.sources, matched.sample_rate
+    ideals = np.empty((len(sources), *matched.mixture.shape), np.float32)
     total = np.zeros((len(sources), len(SYSTEMS), 5))
-    for span in spans(len(lineup.mixture), rate):
-        truths, mixture = [truth[span] for truth in lineup.truths], lineup.mixture[span]
-        ideals[:, span] = ideal_stems(truths, mixture, rate, lineup.dry)[: len(sources)]
+    for span in spans(len(matched.mixture), rate):
+        truths, mixture = [truth[span] for truth in matched.truths], matched.mixture[span]
+        ideals[:, span] = ideal_stems(truths, mixture, rate, matched.dry)[: len(sources)]
         rows = [(mixture, x.result[span], y[span]) for x, y in zip(sources, ideals, strict=True)]
         total += energies(truths, rows)
-    table = [[ratios(each, lineup.dry) for each in row] for row in total]
-    if not lineup.dry:  # the other measures need the truth as it is in the mixture
-        systems = [lineup.mixture] * len(sources), [x.result for x in sources], list(ideals)
+    table = [[ratios(each, matched.dry) for each in row] for row in total]
+    if not matched.dry:  # the other measures need the truth as it is in the mixture
+        systems = [matched.mixture] * len(sources), [x.result for x in sources], list(ideals)
         for i, estimates in enumerate(systems):
-            by_second = sdr_by_second(lineup.truths, estimates, rate)
+            by_second = sdr_by_second(matched.truths, estimates, rate)
             for source, row, estimate, sdr in zip(
                 sources, table, estimates, by_second, strict=True
             ):
@@ -57,7 +57,7 @@ def score(lineup: Lineup, speech: Collection[str]) -> tuple[list[list[Scores]], 
         heard = "stoi" in shared and {"pesq", "pesq_nb"} & {*shared}
         if not source.result.any():
             notes.append(f"The result for {source.name} is silent, so some measures have no value.")
-        elif _is_spoken(source, speech) and not lineup.dry and not heard:
+        elif _is_spoken(source, speech) and not matched.dry and not heard:
             notes.append(f"{source.name} holds too little speech for PESQ or STOI.")
     return table, notes
 
@@ -69,6 +69,6 @@ def _as_mono(truth: Floats, estimate: Floats) -> tuple[Floats, Floats]:
     return truth @ weights, estimate @ weights
 
 
-def _is_spoken(source: Source, named: Collection[str]) -> bool:
+def _is_spoken(source: MatchedPair, named: Collection[str]) -> bool:
     truths = source.pair.truths
     return source.name in named or all(x in named or is_speech(x) for x in truths)

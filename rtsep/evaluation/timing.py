@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.engine.separator import Separator
+from rtsep.runtime.jit import Floats
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What drives the engine: files, sound devices and the recorder."""
+"""What drives the engine live: sound devices, a player, the pipe and plugins."""

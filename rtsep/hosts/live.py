@@ -9,18 +9,20 @@ from typing import Self
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats
-from rtsep.engine.bridge import Bridge, plan_bridge
+from rtsep.engine.graph import mix_routing, stem_routing
 from rtsep.engine.mixer import Faders
-from rtsep.engine.rig import mix_routing, stem_routing
+from rtsep.engine.resampler import AsyncResampler, plan_resampler
 from rtsep.errors import DeviceError
-from rtsep.hosts.callbacks import compiled, on_input, on_output, plan_port
-from rtsep.hosts.desk import Desk
-from rtsep.hosts.input_watch import InputWatch
-from rtsep.hosts.portaudio import Device
-from rtsep.hosts.stream import Stream
-from rtsep.hosts.virtual_mic import MIC_CHANNELS, plan_virtual_mic, remove_leftovers
+from rtsep.hosts.controller import Controller
+from rtsep.hosts.devices.callbacks import compiled, on_input, on_output, plan_callback_data
+from rtsep.hosts.devices.input_watch import InputWatch
+from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.devices.stream import Stream
+from rtsep.hosts.virtual_mic.choice import plan_virtual_mic
+from rtsep.hosts.virtual_mic.linux import remove_leftovers
+from rtsep.hosts.virtual_mic.mic import MIC_CHANNELS
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
 
 _PUMP_SECONDS = 0.05
 _CLOCK_TOLERANCE = 2e-4  # a sound card's crystal against the system's
@@ -78,7 +80,7 @@ class Status:
 
 
 class Live:
-    """Use as a context manager. `desk` has the controls, and `failure` is set if it must end."""
+    """A context manager. `controller` has the controls, and `failure` is set if it must end."""
 
     def __init__(self, preset: Preset, route: Route, faders: Faders | None = None) -> None:
         self.route = route
@@ -89,12 +91,14 @@ class Live:
         limits.BLOCK.check_whole(route.block_frames)
         played = route.sink_routing(len(preset.sources))
         offered = mix_routing(len(channels), MIC_CHANNELS * route.virtual_mic)
-        self.desk = Desk(preset, rate, channels, len(played) + len(offered), faders)
-        self.desk.rig.routing = np.concatenate([played, offered])
+        self.controller = Controller(preset, rate, channels, len(played) + len(offered), faders)
+        self.controller.graph.routing = np.concatenate([played, offered])
         self._sink_channels = len(played)
-        self._port = plan_port(self.desk.rig, max(channels) + 1, route.shares_clock, len(offered))
+        self._port = plan_callback_data(
+            self.controller.graph, max(channels) + 1, route.shares_clock, len(offered)
+        )
         self._streams: list[Stream] = []
-        self._bridges: list[Bridge] = []  # one for each stream after the first
+        self._resamplers: list[AsyncResampler] = []  # one for each stream after the first
         self._resources, self._input_watch = ExitStack(), InputWatch()
         self._stopping = threading.Event()
         self._pump = threading.Thread(target=self._pump_and_watch, name="rtsep pump", daemon=True)
@@ -103,7 +107,7 @@ class Live:
     def _open(self) -> None:
         route, port, mic = self.route, self._port, self.virtual_mic
         source, sink = route.source, route.sink
-        rate, callback = self.desk.sample_rate, compiled(on_input).address
+        rate, callback = self.controller.sample_rate, compiled(on_input).address
         if mic:
             self._resources.enter_context(mic)
             source, sink = mic.steerable(source), sink and mic.steerable(sink)
@@ -114,25 +118,27 @@ class Live:
             playback = (sink, self._sink_channels) if sink else None
             ends = (source, port.input_channels), playback if route.shares_clock else None
             self._streams.append(
-                Stream(*ends, rate, route.block_frames, callback, port.address, self.desk.rig)
+                Stream(
+                    *ends, rate, route.block_frames, callback, port.address, self.controller.graph
+                )
             )
             if playback and not route.shares_clock:
-                port.bridge = self._bridge_to(*playback).address
+                port.resampler = self._resampler_to(*playback).address
         if mic:
             with mic.feeding():
-                port.mic_bridge = self._bridge_to(mic.feed, MIC_CHANNELS).address
+                port.mic_resampler = self._resampler_to(mic.feed, MIC_CHANNELS).address
 
-    def _bridge_to(self, sink: Device, channels: int) -> Bridge:
+    def _resampler_to(self, sink: Device, channels: int) -> AsyncResampler:
         block, sink_rate = self.route.block_frames, sink.sample_rate
         # Hosts deliver in bursts as long as their buffers, and both ends may do so at once.
         delay_seconds = 2 * self._streams[0].latency_seconds + block / sink_rate
-        bridge = plan_bridge(self.desk.sample_rate, sink_rate, channels, delay_seconds)
+        resampler = plan_resampler(self.controller.sample_rate, sink_rate, channels, delay_seconds)
         callback = compiled(on_output).address
         self._streams.append(
-            Stream(None, (sink, channels), sink_rate, block, callback, bridge.address, bridge)
+            Stream(None, (sink, channels), sink_rate, block, callback, resampler.address, resampler)
         )
-        self._bridges.append(bridge)
-        return bridge
+        self._resamplers.append(resampler)
+        return resampler
 
     def __enter__(self) -> Self:
         try:
@@ -156,18 +162,18 @@ class Live:
     def _close_streams(self) -> None:
         streams, self._streams = self._streams, []
         for stream in streams:
-            stream.close(self.desk.rig, owner=self)
+            stream.close(self.controller.graph, owner=self)
 
     def _pump_and_watch(self) -> None:
         stopping = False
         try:
             while not stopping:
                 stopping = self._stopping.wait(_PUMP_SECONDS)
-                self.desk.pump()
+                self.controller.pump()
                 for guard in (self.virtual_mic, self._input_watch):
                     if guard and guard.failure:
                         raise guard.failure
-                if not self._first_seen and (frames := self.desk.rig.frames):
+                if not self._first_seen and (frames := self.controller.graph.frames):
                     self._first_seen = frames, time.monotonic()
                 for stream in self._streams:
                     stream.watch(_PUMP_SECONDS)
@@ -175,21 +181,29 @@ class Live:
             self.failure = error
 
     def status(self) -> Status:
-        now, frames, rate = time.monotonic(), self.desk.rig.frames, self.desk.sample_rate
+        now, frames, rate = (
+            time.monotonic(),
+            self.controller.graph.frames,
+            self.controller.sample_rate,
+        )
         latency_seconds = sum(stream.latency_seconds for stream in self._streams[:1])
         first_frames, since = self._first_seen or (frames, now)
         expected_seconds = (now - since) * (1 - _CLOCK_TOLERANCE) - latency_seconds
-        bridged = zip(self._streams[1:], self._bridges, strict=False)  # no streams once closed
+        resampled = zip(self._streams[1:], self._resamplers, strict=False)  # no streams once closed
         latency_seconds += max(
-            (stream.latency_seconds + bridge.target_fill / rate for stream, bridge in bridged),
+            (
+                stream.latency_seconds + resampler.target_fill / rate
+                for stream, resampler in resampled
+            ),
             default=0,
         )
         return Status(
             seconds=frames / rate,
-            algorithmic_latency_ms=1000 * self.desk.latency_samples / rate,
+            algorithmic_latency_ms=1000 * self.controller.latency_samples / rate,
             device_latency_ms=1000 * latency_seconds,
             load=sum(stream.load for stream in self._streams),
-            dropouts=self._port.xruns + sum(bridge.interruptions for bridge in self._bridges),
+            dropouts=self._port.xruns
+            + sum(resampler.interruptions for resampler in self._resamplers),
             lost_seconds=max(0, expected_seconds - (frames - first_frames) / rate)
-            + self.desk.dropped_frames / rate,
+            + self.controller.dropped_frames / rate,
         )

@@ -5,12 +5,12 @@ from io import BufferedIOBase
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
+from rtsep.engine.aligned import aligned_stems
 from rtsep.engine.mixer import Faders, mix, plan_mixer, sum_stems
 from rtsep.engine.separator import Separator
 from rtsep.errors import AudioError
-from rtsep.hosts.aligned import aligned_stems
-from rtsep.hosts.pcm import SampleFormat
+from rtsep.io.pcm import SampleFormat
+from rtsep.runtime.jit import Floats
 
 _READ_BYTES = 65536
 

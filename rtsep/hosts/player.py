@@ -9,18 +9,18 @@ from typing import Any, Self
 import numpy as np
 from numba import carray
 
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.layout import Atomic, Matrix, Struct, caster
+from rtsep.engine.graph import CHUNK_FRAMES, AudioGraph, run_block
 from rtsep.engine.mixer import Faders
-from rtsep.engine.rig import CHUNK_FRAMES, Rig, run_block
 from rtsep.engine.ring import Ring, plan_ring, pop, push
-from rtsep.hosts.callbacks import CONTINUE, XRUN_FLAGS, compiled
-from rtsep.hosts.desk import Desk
+from rtsep.hosts.controller import Controller
+from rtsep.hosts.devices.callbacks import CONTINUE, XRUN_FLAGS, compiled
+from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.devices.stream import Stream
 from rtsep.hosts.live import Status
-from rtsep.hosts.portaudio import Device
-from rtsep.hosts.stream import Stream
-from rtsep.hosts.tracks import PIECE_FRAMES, Clip, FileTrack, looped
+from rtsep.hosts.tracks import PIECE_FRAMES, FileTrack, MemoryTrack, looped
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.structs import Atomic, Matrix, Struct, caster
 
 _AHEAD_SECONDS = 1.0  # how long the decoder may be kept waiting before the sound drops out
 _TICK_SECONDS, _TICKS_PER_PUMP = 0.01, 5
@@ -29,7 +29,7 @@ _TICK_SECONDS, _TICKS_PER_PUMP = 0.01, 5
 class Feed(Struct):
     """Decoded audio, on its way to the audio thread."""
 
-    rig: int  # an address
+    graph: int  # an address
     outputs: int
     resume_row: Atomic = 0  # the rows before it were decoded before a seek
     starved: int = 0
@@ -39,7 +39,7 @@ class Feed(Struct):
     block: Matrix
 
 
-_feed_at, _rig_at = caster(Feed), caster(Rig)
+_feed_at, _graph_at = caster(Feed), caster(AudioGraph)
 
 
 @kernel
@@ -52,7 +52,7 @@ def _play(feed: Feed, out: Floats) -> None:
         feed.dropouts += frames < len(block) and not feed.starved
         feed.starved = frames < len(block)
         feed.missing_frames += len(block) - frames
-        run_block(_rig_at(feed.rig), block, out[start:])
+        run_block(_graph_at(feed.graph), block, out[start:])
 
 
 def on_playback(_in: Any, samples_out: Any, frames: Any, _: Any, status: Any, data: Any) -> int:
@@ -68,7 +68,7 @@ class Player:
     def __init__(
         self,
         preset: Preset,
-        track: Clip | FileTrack,
+        track: MemoryTrack | FileTrack,
         sink: Device | None = None,
         faders: Faders | None = None,
         start_seconds: float = 0.0,
@@ -77,9 +77,9 @@ class Player:
         self.failure: Exception | None = None
         rate = (sink or track).sample_rate
         outputs = min(max(track.channels, 2), sink.outputs) if sink else 0
-        self.desk = Desk(preset, rate, list(range(track.channels)), outputs, faders)
+        self.controller = Controller(preset, rate, list(range(track.channels)), outputs, faders)
         self._feed = Feed(
-            rig=self.desk.rig.address,
+            graph=self.controller.graph.address,
             outputs=outputs,
             ring=plan_ring(2 * _AHEAD_SECONDS * rate + 4 * PIECE_FRAMES, track.channels),
             block=np.zeros((CHUNK_FRAMES, track.channels), np.float32),
@@ -100,10 +100,10 @@ class Player:
         self._pass_time(0)  # which compiles
         self._decode_ahead()
         if self._sink:
-            sink, rate = (self._sink, self._feed.outputs), self.desk.sample_rate
+            sink, rate = (self._sink, self._feed.outputs), self.controller.sample_rate
             callback = compiled(on_playback).address
             self._stream = Stream(
-                None, sink, rate, CHUNK_FRAMES, callback, self._feed.address, self.desk.rig
+                None, sink, rate, CHUNK_FRAMES, callback, self._feed.address, self.controller.graph
             )
             try:
                 self._stream.start()
@@ -122,10 +122,10 @@ class Player:
     def _close_stream(self) -> None:
         stream, self._stream = self._stream, None
         if stream:
-            stream.close(self.desk.rig, owner=self)
+            stream.close(self.controller.graph, owner=self)
 
     def _decode_ahead(self) -> None:
-        feed, ring, rate = self._feed, self._feed.ring, self.desk.sample_rate
+        feed, ring, rate = self._feed, self._feed.ring, self.controller.sample_rate
         resume_row = feed.resume_row
         if self._seeks and ring.read >= resume_row:
             self._pieces.close()
@@ -149,7 +149,7 @@ class Player:
         self._busy_seconds += time.thread_time() - began
 
     def _run(self) -> None:
-        rate = self.desk.sample_rate
+        rate = self.controller.sample_rate
         clock_frames = int(time.monotonic() * rate)
         try:
             for tick in count():
@@ -160,23 +160,23 @@ class Player:
                     self._pass_time(min(clock_frames - earlier, rate // 4))
                 self._decode_ahead()
                 if tick % _TICKS_PER_PUMP == 0:
-                    self.desk.pump()
+                    self.controller.pump()
                 if self._stream:
                     self._stream.watch(_TICK_SECONDS)
-            self.desk.pump()
+            self.controller.pump()
         except Exception as error:  # a bug too, or a recording would end unnoticed
             self.failure = error
         finally:
             self._pieces.close()
 
     def status(self) -> Status:
-        rate, stream = self.desk.sample_rate, self._stream
-        seconds = self.desk.rig.frames / rate
+        rate, stream = self.controller.sample_rate, self._stream
+        seconds = self.controller.graph.frames / rate
         return Status(
             seconds=seconds,
-            algorithmic_latency_ms=1000 * self.desk.latency_samples / rate,
+            algorithmic_latency_ms=1000 * self.controller.latency_samples / rate,
             device_latency_ms=1000 * stream.latency_seconds if stream else 0.0,
             load=stream.load if stream else self._busy_seconds / max(seconds, _TICK_SECONDS),
             dropouts=self._feed.dropouts,
-            lost_seconds=(self._feed.missing_frames + self.desk.dropped_frames) / rate,
+            lost_seconds=(self._feed.missing_frames + self.controller.dropped_frames) / rate,
         )

@@ -3,9 +3,9 @@
 from itertools import count
 from pathlib import Path
 
-from rtsep.dsp.jit import Floats
-from rtsep.hosts.stem_files import StemFiles, stem_paths
+from rtsep.io.stem_files import StemFiles, stem_paths
 from rtsep.output import check_free
+from rtsep.runtime.jit import Floats
 
 
 class Recorder:

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
-from rtsep.hosts.decoding import AudioFile
+from rtsep.io.decoding import AudioFile
+from rtsep.runtime.jit import Floats
 
 PIECE_FRAMES = 4096
 
 
-class Clip:
+class MemoryTrack:
     """Audio in memory, (frames, channels)."""
 
     def __init__(self, audio: Floats, sample_rate: int) -> None:
@@ -47,7 +47,7 @@ class FileTrack:
 
 
 def looped(
-    track: Clip | FileTrack, start_seconds: float, sample_rate: int
+    track: MemoryTrack | FileTrack, start_seconds: float, sample_rate: int
 ) -> Generator[tuple[float, Floats], None, None]:
     """Pieces at `sample_rate`, for ever, each with its place in the track."""
     resampler = soxr.ResampleStream(track.sample_rate, sample_rate, track.channels)

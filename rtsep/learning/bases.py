@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rtsep.dsp.bands import band_centres, plan_bands
-from rtsep.dsp.factorisation import factorise, initial_bases
-from rtsep.dsp.jit import Floats
-from rtsep.dsp.simd import aligned_zeros, padded
 from rtsep.dsp.stft import plan_stft
 from rtsep.dsp.windows import Framing
 from rtsep.engine.pipeline import plan_framing
+from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.learning.frames import band_powers
 from rtsep.preset.model import Bases, Preset, Settings
+from rtsep.runtime.jit import Floats
+from rtsep.runtime.simd import aligned_zeros, padded
 
 _TOP_HZ = 16000
 _FRAME_STEP_SECONDS = 0.02

@@ -7,9 +7,9 @@ import numpy as np
 from rtsep.learning.bases import learn_apart
 from rtsep.learning.examples import Example, gather
 from rtsep.learning.learn import Progress
-from rtsep.offline.approach import Approach
 from rtsep.offline.method import Mixture
-from rtsep.offline.methods import cluster
+from rtsep.offline.methods.timbre import cluster
+from rtsep.offline.options import SeparationOptions
 from rtsep.preset.model import Preset, Settings
 
 _EXCERPTS, _EXCERPT_SECONDS = 6, 10
@@ -31,7 +31,7 @@ def discover(
     all along it is used. The sources are `source-1`, `source-2`... from the darkest to the
     brightest. The true ones are unknown, so the preset has no `scores_db`.
     """
-    names = Approach(method="cluster", sources=sources).names()
+    names = SeparationOptions(method="cluster", sources=sources).names()
     settings = (settings or Settings()).changed(mask_exponent=_MASK_EXPONENT)
     on_progress("Reading", 0)
     sounds, rate = gather({"mixture": mixture}, sample_rate)

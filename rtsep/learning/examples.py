@@ -15,10 +15,10 @@ import soxr
 from numpy.typing import ArrayLike
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats
 from rtsep.engine.separator import as_samples
 from rtsep.errors import AudioError, ParameterError
-from rtsep.hosts.decoding import BLOCK_FRAMES, AudioFile, audio_files
+from rtsep.io.decoding import BLOCK_FRAMES, AudioFile, audio_files
+from rtsep.runtime.jit import Floats
 
 OneExample = ArrayLike | os.PathLike[str]
 Example = OneExample | Sequence[OneExample]

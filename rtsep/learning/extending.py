@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
+from rtsep.learning.adaptation import edit, trace, with_new_source
 from rtsep.learning.bases import ITERATIONS_OF_MORE, learn_spectra, spectrogram
-from rtsep.learning.editing import edit, trace, with_new_source
-from rtsep.learning.remixing import ExampleRemix
-from rtsep.offline.approach import separate
+from rtsep.learning.training.remixing import ExampleRemix
+from rtsep.offline.options import separate
 from rtsep.preset.model import Bases, Preset
+from rtsep.runtime.jit import Floats
 
 _ADDED_BASES = 32
 _REMIXES_PER_SOURCE, _REMIX_SECONDS = 12, 4

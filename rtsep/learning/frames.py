@@ -2,18 +2,18 @@
 
 from rtsep.dsp.bands import Bands, pool, spread
 from rtsep.dsp.fft import rfft
-from rtsep.dsp.jit import Floats, kernel
-from rtsep.dsp.simd import LANES, load, store
-from rtsep.dsp.stft import Stft, analyse, overlap_add
+from rtsep.dsp.stft import OnlineStft, analyse, overlap_add
 from rtsep.dsp.vectors import copy, fill
 from rtsep.engine.estimator import estimate, prepare
 from rtsep.engine.filtering import source_spectrum
 from rtsep.engine.pipeline import Engine
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import LANES, load, store
 
 
 @kernel
 def band_powers(
-    stft: Stft, bands: Bands, history: Floats, signal: Floats, step: int, out: Floats
+    stft: OnlineStft, bands: Bands, history: Floats, signal: Floats, step: int, out: Floats
 ) -> None:
     """The power per band of frames `step` samples apart in a mono `signal`."""
     for t in range(len(out)):

@@ -9,7 +9,7 @@ from rtsep.errors import ParameterError
 from rtsep.learning.bases import learn_against_rest, learn_apart
 from rtsep.learning.examples import Example, gather
 from rtsep.learning.extending import extend
-from rtsep.learning.validation import Trial, hold_back, tune
+from rtsep.learning.validation import ValidationMixture, hold_back, tune
 from rtsep.preset.model import Preset, Settings, check_names
 
 # Called with what is happening and how much of it is done, from 0 to 1. Raising cancels.
@@ -40,7 +40,7 @@ def learn(
     on_progress("Reading", 0)
     sounds, rate = gather(examples, sample_rate)
     kept, held_back = ({x: hold_back(sound)[i] for x, sound in sounds.items()} for i in range(2))
-    trial = Trial.at_equal_levels(held_back, rate)
+    trial = ValidationMixture.at_equal_levels(held_back, rate)
     on_progress("Learning", 0.15)
     if base:
         draft = extend(base, kept, rate)
@@ -58,10 +58,10 @@ def learn(
     on_progress("Learning", 1)
 
     if refine_seconds:
-        from rtsep.learning.refining import refine  # which loads JAX
+        from rtsep.learning.training.refining import refine  # which loads JAX
 
         refined = refine(draft, kept, rate, refine_seconds, lambda x: on_progress("Refining", x))
-        trial = Trial.at_equal_levels(held_back, rate, _REFINING_TRIAL_SECONDS)
+        trial = ValidationMixture.at_equal_levels(held_back, rate, _REFINING_TRIAL_SECONDS)
         if trial.mean_db(refined) > trial.mean_db(draft):
             preset = draft = refined
     return replace(preset, scores_db=trial.scores_db(draft), description="")

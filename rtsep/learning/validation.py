@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.dsp.scores import improvement_db
-from rtsep.offline.approach import separate
+from rtsep.offline.options import separate
 from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
 
 _PIECES, _HELD_BACK = 3, 0.15
 _REMIX_SECONDS = 5
@@ -25,7 +25,7 @@ def hold_back(audio: Floats) -> tuple[Floats, Floats]:
     return kept, held
 
 
-class Trial:
+class ValidationMixture:
     """A mixture whose true stems are known. Sources that it does not name are silent."""
 
     def __init__(self, stems: Mapping[str, Floats], sample_rate: int) -> None:
@@ -35,7 +35,7 @@ class Trial:
     @classmethod
     def at_equal_levels(
         cls, held_back: Mapping[str, Floats], sample_rate: int, seconds: float = _REMIX_SECONDS
-    ) -> "Trial":
+    ) -> "ValidationMixture":
         samples = min(int(seconds * sample_rate), max(map(len, held_back.values())))
         stems = {name: _spanning(audio, samples) for name, audio in held_back.items()}
         return cls(
@@ -69,7 +69,7 @@ def _spanning(audio: Floats, samples: int) -> Floats:
     return np.resize(np.concatenate([x[: -(-samples // len(pieces))] for x in pieces]), samples)
 
 
-def tune(preset: Preset, trial: Trial, on_progress: Callable[[float], None]) -> Preset:
+def tune(preset: Preset, trial: ValidationMixture, on_progress: Callable[[float], None]) -> Preset:
     """Pick the mask exponent, then kappa. The plain Wiener mask (2 and 0) is among the choices."""
     best_db = trial.mean_db(preset)
     candidates = [(name, value) for name, values in _CHOICES.items() for value in values]

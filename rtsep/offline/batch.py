@@ -10,9 +10,9 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from rtsep.errors import AudioError, RtsepError
-from rtsep.hosts.decoding import audio_files
-from rtsep.offline.approach import Approach
+from rtsep.io.decoding import audio_files
 from rtsep.offline.files import Written, separate_file
+from rtsep.offline.options import SeparationOptions
 from rtsep.output import file_names
 
 
@@ -29,14 +29,14 @@ def input_files(paths: Iterable[Path], output: Path) -> list[Path]:
 
 def separate_files(
     paths: Sequence[Path],
-    approach: Approach,
+    options: SeparationOptions,
     folder: Path,
     on_progress: Callable[[float], None],
-    **options: Any,
+    **file_options: Any,
 ) -> Generator[tuple[Path, Written | RtsepError], None, None]:
     """Each file's outcome, in order. One bad file does not stop the rest; closing this does.
 
-    The `options` are `separate_file`'s.
+    The `file_options` are `separate_file`'s.
     """
     fractions, cancelled = dict.fromkeys(paths, 0.0), Event()
 
@@ -49,7 +49,7 @@ def separate_files(
 
         try:
             report(0)
-            return separate_file(path, approach, folder / name, on_progress=report, **options)
+            return separate_file(path, options, folder / name, on_progress=report, **file_options)
         except RtsepError as error:
             return error
         finally:

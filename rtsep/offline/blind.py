@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
 from rtsep.offline.method import DISTINCT_DB, Method, Mixture, distinct_channels, load_method
 from rtsep.offline.pieces import cut, join
+from rtsep.runtime.jit import Floats
 
 _OVERLAP = 1 / 8  # of a piece: long enough for most sources to sound in it
 _USUAL_FLOW = 2 * 48000  # samples a second

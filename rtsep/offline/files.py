@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from rtsep.dsp.jit import Floats
 from rtsep.errors import AudioError
-from rtsep.hosts.decoding import AudioFile
-from rtsep.hosts.stem_files import StemFiles, native_name, sound_errors, stem_paths
-from rtsep.offline.approach import Approach
+from rtsep.io.decoding import AudioFile
+from rtsep.io.stem_files import StemFiles, native_name, sound_errors, stem_paths
+from rtsep.offline.options import SeparationOptions
 from rtsep.output import check_free, replacing
+from rtsep.runtime.jit import Floats
 
 _BLOCK_FRAMES = 65536
 _LONG_RUN_SECONDS = 5
@@ -30,7 +30,7 @@ class Written:
 
 def separate_file(
     path: Path,
-    approach: Approach,
+    options: SeparationOptions,
     folder: Path,
     *,
     suffix: str = ".wav",
@@ -41,19 +41,19 @@ def separate_file(
     """Write `folder/<source>.wav` or `.flac`. `on_progress` may raise to cancel."""
 
     def paths_of(count: int | None) -> list[Path]:
-        return [each.with_suffix(suffix) for each in stem_paths(folder, approach.names(count))]
+        return [each.with_suffix(suffix) for each in stem_paths(folder, options.names(count))]
 
     check_free(paths_of(None), force)
     with AudioFile(path) as audio, ExitStack() as stack:
-        stems = approach.stems(
+        stems = options.stems(
             audio,
             audio.sample_rate,
             audio.channels,
             lambda seconds: on_progress(seconds / max(audio.seconds, seconds, 1e-9)),
         )
         try:
-            approach.check_length(audio.seconds)
-            seconds = approach.expected_seconds(audio.seconds, audio.sample_rate)
+            options.check_length(audio.seconds)
+            seconds = options.expected_seconds(audio.seconds, audio.sample_rate)
             if seconds > _LONG_RUN_SECONDS:
                 on_long_run(path, seconds)
             first = next(stems)

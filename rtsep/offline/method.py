@@ -4,14 +4,15 @@ import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats
 from rtsep.errors import ParameterError
 from rtsep.offline import methods
+from rtsep.runtime.jit import Floats
 
 VOICE_STEMS = ("vocals", "accompaniment")
 # Channels that differ by less than this carry only one position, and an encoder's rounding.
@@ -59,17 +60,24 @@ class Method:
 
 
 def distinct_channels(audio: Floats) -> int:
-    """Of two or more, how many are no blend of the others."""
+    """Of two or more channels, the rank of their covariance."""
     powers = np.linalg.eigvalsh(np.cov(audio, rowvar=False))
     return int(np.sum(powers > powers.max() * 10 ** (DISTINCT_DB / 10)))
 
 
+@cache
+def _modules() -> dict[str, str]:
+    """From each method's name to its module's."""
+    found = pkgutil.walk_packages(methods.__path__, f"{methods.__name__}.")
+    modules = {x.name.rpartition(".")[2]: x.name for x in found if not x.ispkg}
+    return {name.replace("_", "-"): modules[name] for name in sorted(modules) if name[0] != "_"}
+
+
 def method_names() -> list[str]:
-    modules = (module.name for module in pkgutil.iter_modules(methods.__path__))
-    return [name.replace("_", "-") for name in modules if not name.startswith("_")]
+    return list(_modules())
 
 
 def load_method(name: str) -> Method:
     if name not in method_names():
         raise ParameterError(f"There is no method {name!r}; choose {', '.join(method_names())}.")
-    return import_module(f"{methods.__name__}.{name.replace('-', '_')}").METHOD
+    return import_module(_modules()[name]).METHOD

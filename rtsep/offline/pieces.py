@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.dsp.windows import rise
+from rtsep.runtime.jit import Floats
 
 
 def cut(blocks: Iterable[Floats], length: int, overlap: int) -> Iterator[Floats]:

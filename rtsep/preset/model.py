@@ -12,10 +12,10 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from rtsep import limits
-from rtsep.dsp.jit import Floats
-from rtsep.dsp.simd import LANES, padded
-from rtsep.dsp.tracker import OWN_FEATURES
 from rtsep.errors import ParameterError, PresetError
+from rtsep.estimators.gru import OWN_FEATURES
+from rtsep.runtime.jit import Floats
+from rtsep.runtime.simd import LANES, padded
 
 # The methods that run live: each one's analysis window in milliseconds, and what it does.
 LIVE_METHODS = {
@@ -119,7 +119,7 @@ class Preset:
             "frame completion": self.settings.completion_ms,
             "NMF": self.bases,
             "adaptive bases": self.bases and self.settings.adaptation_ms,
-            "tracker": self.network,
+            "GRU mask network": self.network,
             "AuxIVA": self.method == "auxiva",
             "DUET": self.method == "duet",
             "phase unwrapping": self.settings.kappa,

@@ -6,11 +6,11 @@ import numpy as np
 from numba import types
 
 from rtsep import limits
-from rtsep.dsp.layout import Matrix, Struct, Tensor, caster
+from rtsep.engine.graph import CHUNK_FRAMES
 from rtsep.engine.mixer import Faders, Mixer, plan_mixer, sum_stems
 from rtsep.engine.pipeline import Engine, plan_engine, plan_framing, process
-from rtsep.engine.rig import CHUNK_FRAMES
 from rtsep.preset.model import Preset
+from rtsep.runtime.structs import Matrix, Struct, Tensor, caster
 
 LOWEST_DB, HIGHEST_DB = limits.SILENT_DB, limits.GAIN.high
 SIGNATURE = types.void(

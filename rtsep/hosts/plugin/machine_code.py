@@ -8,11 +8,11 @@ from functools import cache
 import numba
 from llvmlite import binding as llvm
 
-from rtsep.dsp.cache import CACHE_FOLDER
-from rtsep.dsp.jit import OPTIONS
 from rtsep.errors import OutputError
 from rtsep.hosts.plugin import entry
 from rtsep.output import replacing
+from rtsep.runtime.cache import CACHE_FOLDER
+from rtsep.runtime.jit import OPTIONS
 
 # LLVM's name for a processor, and the features that tell it. The last is the baseline.
 X86_LEVELS = {

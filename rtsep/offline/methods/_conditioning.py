@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtsep.dsp.jit import Floats
 from rtsep.offline.method import Mixture
-from rtsep.offline.transform import Transform
+from rtsep.offline.stft import SymmetricStft
+from rtsep.runtime.jit import Floats
 
 Separate = Callable[[Mixture], Floats]
 
@@ -65,8 +65,8 @@ def in_phase(separate: Separate) -> Separate:
 
 def _mean_cosine(mixture: Mixture) -> float:
     """Of the phase between two channels, in frames that do not overlap."""
-    transform = Transform.of(mixture.sample_rate, _WINDOW_MS, overlaps=1)
-    left, right = transform.forward(mixture.audio)[..., transform.bins_hz <= _TOP_HZ]
+    stft = SymmetricStft.of(mixture.sample_rate, _WINDOW_MS, overlaps=1)
+    left, right = stft.forward(mixture.audio)[..., stft.bins_hz <= _TOP_HZ]
     cross = left * right.conj()
     return float(np.sum(cross.real / (np.abs(cross) + 1e-20)) / max(np.count_nonzero(cross), 1))
 

@@ -1,0 +1,1 @@
+"""Pictures of the audio: spectrograms, bases, meters and the stereo field."""

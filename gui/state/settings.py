@@ -1,0 +1,66 @@
+"""What the window remembers, in one JSON file."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+from platformdirs import user_config_path
+
+from rtsep import limits
+from rtsep.engine.mixer import Faders
+from rtsep.output import replacing
+
+
+class Input(Struct, frozen=True):
+    kind: Literal["device", "file", "demo"]
+    name: str = ""  # of the device, because numbers shift on replugging; or the file's path
+
+
+class Mix(Struct):
+    """What the user made of one preset."""
+
+    faders: Faders
+    latency_ms: float | None = None
+
+
+class Lesson(Struct):
+    """One source that is being taught."""
+
+    name: str = ""
+    examples: list[str] = []  # paths of files and folders
+
+
+class WindowSettings(Struct):
+    """Monitoring and the virtual microphone are left out: they always start off."""
+
+    input: Input | None = None
+    input_channels: tuple[int, ...] = ()
+    output: str = ""
+    preset: str = ""  # a name or a path
+    mixes: dict[str, Mix] = {}
+    lessons: Annotated[list[Lesson], Meta(max_length=int(limits.SOURCES.high))] = []
+    mixture: Lesson = field(default_factory=lambda: Lesson("mixture"))  # for "All together"
+    recordings: str = ""
+    geometry: bytes = b""
+
+
+def settings_path() -> Path:
+    return user_config_path("rtsep", appauthor=False) / "window.json"
+
+
+def load_settings() -> WindowSettings:
+    """A damaged file gives the defaults. It is set aside, as it says what was being taught."""
+    path = settings_path()
+    with suppress(OSError):
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=WindowSettings)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            path.replace(path.with_suffix(".damaged"))
+    return WindowSettings()
+
+
+def save_settings(settings: WindowSettings) -> None:
+    with replacing(settings_path(), force=True) as temporary:
+        temporary.write_bytes(msgspec.json.format(msgspec.json.encode(settings)))

@@ -1,0 +1,1 @@
+"""Plain controls, layout and theme. Nothing here knows about audio."""

@@ -1,0 +1,1 @@
+"""Reading and writing audio: files in any format, and raw samples."""

@@ -1,0 +1,1 @@
+"""Putting recordings from separate devices on one clock."""

@@ -1,0 +1,1 @@
+"""Wiener filters for whole signals: plain, anisotropic and consistent."""

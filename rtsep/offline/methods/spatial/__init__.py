@@ -1,0 +1,1 @@
+"""Blind source separation by position, from two or more channels."""

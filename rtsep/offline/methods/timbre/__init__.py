@@ -1,0 +1,1 @@
+"""Blind source separation by timbre, from one channel."""

@@ -1,0 +1,1 @@
+"""Singing voice separation, by repetition, sparsity or pitch."""

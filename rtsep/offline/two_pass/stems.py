@@ -1,0 +1,91 @@
+"""The best that a preset can do with a whole signal: draft the stems, then filter by the draft."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from rtsep.offline.filters.wiener import WienerFilter, shares
+from rtsep.offline.pieces import piecewise
+from rtsep.offline.stft import SymmetricStft, mean_power
+from rtsep.offline.two_pass.activations import Activations
+from rtsep.offline.two_pass.passes import Passes
+from rtsep.offline.two_pass.spatial import SpatialFilter
+from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
+
+_WINDOW_MS = 93
+_DRAFT_OVERLAP_SECONDS = 0.3
+# The filter holds a dozen spectrograms per source, and only looks a few frames away.
+_FILTER_SECONDS, _FILTER_OVERLAP_SECONDS = 2, 0.2
+# Drafted powers are rough: trusting the phase model more, or iterating longer, gains nothing.
+_KAPPA, _WEIGHT, _STEPS = 0.15, 3.0, 3
+# At least this far up, phase is modelled. Above, partials wander and a plain mask does as well.
+_PHASE_BAND_HZ, _EDGE_BINS = 2700, 4
+_FILTERS = {
+    "wiener": WienerFilter(),
+    "anisotropic": WienerFilter(kappa=_KAPPA),
+    "consistent": WienerFilter(weight=_WEIGHT, steps=_STEPS),
+    "caw": WienerFilter(kappa=_KAPPA, weight=_WEIGHT, steps=_STEPS),
+}
+
+
+def two_pass_stems(
+    preset: Preset,
+    filter_name: str | None,
+    blocks: Iterable[Floats],
+    sample_rate: int,
+    channels: int,
+) -> Iterator[Floats]:
+    drafter = (
+        Activations(preset, preset.bases, sample_rate)
+        if preset.bases and not (preset.network or preset.settings.adaptation_ms)
+        else Passes(preset, sample_rate)
+    )
+    filter_, stft = _FILTERS[filter_name or "caw"], SymmetricStft.of(sample_rate, _WINDOW_MS)
+    spatial = preset.settings.spatial and channels == 2
+    spatial_filter = SpatialFilter(stft, len(preset.sources)) if spatial else None
+
+    def draft(audio: Floats) -> Floats:
+        stems = drafter(audio - (offset := _offset(audio)))
+        stems[-1] += offset
+        return stems
+
+    def refilter(drafts: Floats) -> Floats:
+        drafts = drafts.copy()  # the next piece shares some of it
+        drafts[-1] -= (offset := _offset(drafts.sum(axis=0)))
+        stems = _refiltered(drafts, filter_, stft, spatial_filter)
+        stems[-1] += offset
+        return stems
+
+    drafts = piecewise(draft, blocks, sample_rate, drafter.piece_seconds, _DRAFT_OVERLAP_SECONDS)
+    return piecewise(refilter, drafts, sample_rate, _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS)
+
+
+def _offset(audio: Floats) -> Floats:
+    """DC, which goes to the last source as in the stream. Digital silence has none."""
+    sounding = np.pad(audio != 0, ((1, 1), (0, 0)))
+    sounding = sounding[:-2] | sounding[1:-1] | sounding[2:]
+    totals = np.array([[x.sum() for x in each.T] for each in (audio, sounding)], np.float32)
+    return sounding * (totals[0] / np.maximum(totals[1], 1))
+
+
+def _refiltered(
+    drafts: Floats, filter_: WienerFilter, stft: SymmetricStft, spatial_filter: SpatialFilter | None
+) -> Floats:
+    """A draft is a masked mixture, so its magnitudes stand in the ratio of the sources' powers."""
+    spectra, samples = stft.forward(drafts), drafts.shape[1]
+    mixture, masks = spectra.sum(axis=0), shares(np.sqrt(mean_power(spectra)))
+    masks, steering = spatial_filter.refine(mixture, masks) if spatial_filter else (masks, None)
+    np.multiply(mixture, masks[:, None], out=spectra)
+    # The lowest bins are the transform of the same signal at a fraction of the rate.
+    fraction = 2 ** int(math.log2(stft.sample_rate / 2 / _PHASE_BAND_HZ))
+    narrow = SymmetricStft(stft.sample_rate // fraction, stft.hop // fraction)
+    low, kept = np.s_[..., : narrow.size // 2 + 1], np.s_[..., : narrow.size // 2 - _EDGE_BINS]
+    for channel, heard in enumerate(mixture[low]):
+        powers = masks[low] * np.abs(heard) ** 2
+        *_, filtered = filter_.estimates(narrow, heard, powers, -(-samples // fraction))
+        spectra[:, channel][kept] = filtered[kept]
+    if steering is not None:
+        spectra += steering
+    return stft.inverse(spectra, samples)

@@ -1,0 +1,1 @@
+"""How kernels are compiled: numba's options, the cache, SIMD and the layout of structs."""
