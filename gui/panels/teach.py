@@ -98,6 +98,18 @@ class TeachPanel(QFrame):
         self._show_way(together=False)
         self._follow_preset()
 
+    def begin(self, keep: bool, name: str) -> None:
+        """Open with a card of this name, for a sound to keep or to remove."""
+        self._show_way(together=False)
+        unused = (card for card in self.cards if not (card.lesson.name or card.lesson.examples))
+        card = next((card for card in self.cards if card.lesson.name == name), next(unused, None))
+        if not card and len(self.cards) < limits.SOURCES.high:
+            self._add_lesson()
+            card = self.cards[-1]
+        if card:
+            card.name.setText(name)
+        self.show()
+
     def _follow_preset(self) -> None:
         """A method has learned nothing to add to."""
         learned = not self._session.console.preset.method
