@@ -25,7 +25,7 @@ def with_true_powers(case: BenchmarkCase, preset: rtsep.Preset) -> dict[str, Flo
             history[0] = signal[start : start + framing.past]
             analyse(stft, history)
         shares = np.array(powers) + 1e-20
-        engine.masks = shares / shares.sum(axis=0)
+        engine.estimate.masks = shares / shares.sum(axis=0)
         synthesise(engine)
         hops.append(tails[:, : framing.hop].copy())
     stems = np.concatenate(hops, axis=1)[:, framing.latency - framing.hop :]

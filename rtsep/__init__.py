@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from rtsep.offline.alignment.align import align
     from rtsep.offline.options import separate
     from rtsep.preset.library import load_preset, method_preset
-    from rtsep.preset.model import Preset, Settings
+    from rtsep.preset.model import Preset
+    from rtsep.settings import Settings
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,7 +45,7 @@ __all__ = [
 _HOMES = {
     "Preset": "preset.model",
     "Separator": "engine.separator",
-    "Settings": "preset.model",
+    "Settings": "settings",
     "align": "offline.alignment.align",
     "discover": "learning.discovering",
     "learn": "learning.learn",

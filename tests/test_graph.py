@@ -114,7 +114,7 @@ def test_pictures_show_each_hop(trio, tone):
     pictures = controller.pictures()[1]
     assert pictures.masks.shape == (100, 3, len(trio.bands_hz))
     assert np.allclose(pictures.masks.sum(axis=1), 1, atol=1e-5)
-    assert pictures.activations[40].sum() == pytest.approx(1, abs=0.01)
+    assert pictures.activity[40].sum() == pytest.approx(1, abs=0.01)
     assert trio.bands_hz[pictures.power[40].argmax()] == pytest.approx(220, abs=6)
     assert 10 * np.log10(pictures.power[40].max()) == pytest.approx(-6, abs=2)
     assert not pictures.power[-1].any()

@@ -21,14 +21,15 @@ from PyQt5.QtWidgets import (
 from window_user import user as user
 
 import rtsep
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.gui.state.settings import load_settings, settings_path
 from rtsep.gui.widgets.controls import ShortLabel
 
 
 def test_eight_long_names_fit_the_smallest_window_as_plain_text(user, trio, tmp_path):
     names = tuple(f"<img src=x> & {number} " + "long " * 36 for number in range(8))
-    bases = replace(trio.bases, counts=np.full(8, len(trio.bases.spectra) // 8, np.int32))
-    preset = replace(trio, sources=names, faders_db=(0.0,) * 8, bases=bases, scores_db={})
+    bases = replace(trio.find(Nmf), counts=np.full(8, len(trio.find(Nmf).spectra) // 8, np.int32))
+    preset = replace(trio, sources=names, faders_db=(0.0,) * 8, estimators=(bases,), scores_db={})
     window = user.open(preset=str(preset.save(tmp_path / f"{'w' * 200}.rtsep")))
     user.press("T")
     window.banner.show_error(rtsep.DeviceError("Lost it."))

@@ -8,6 +8,7 @@ from window_user import gains, write
 from window_user import tone as tone
 from window_user import user as user
 
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.gui.plots.colouring import ROWS, height_of
 
 
@@ -69,7 +70,7 @@ def test_a_tone_shows_at_its_frequency_and_level_in_its_sources_colour(user, ton
     user.press("V")
     user.wait(lambda: stage.bases.exhibit.heights.any())
     assert stage.bases.isVisible() and not stage.spectrogram.isVisible()
-    assert stage.bases.exhibit.heights.argmax() < window.session.console.preset.bases.counts[0]
+    assert stage.bases.exhibit.heights.argmax() < window.session.console.preset.find(Nmf).counts[0]
 
 
 def test_the_clip_light_stays_on_until_it_is_clicked(user, tone, tmp_path):

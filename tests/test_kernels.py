@@ -13,9 +13,9 @@ from rtsep.dsp.stft import analyse, plan_stft
 from rtsep.dsp.unwrapping import is_onset, partial_frequencies
 from rtsep.dsp.wiener import anisotropic_wiener, von_mises_moments
 from rtsep.dsp.windows import Framing
-from rtsep.engine.estimator import plan_estimator
 from rtsep.engine.filtering import estimate_phase_band, plan_filter, predict_rotations
 from rtsep.estimators.nmf import incremental as nmf
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.runtime.simd import pad_lanes
 
@@ -159,9 +159,8 @@ def divergence(x, y, beta):
 @pytest.mark.parametrize("sparsity", [0, 0.5])
 def test_nmf_update_follows_its_equation(trio, beta, sparsity):
     preset = trio.with_settings(beta=beta, sparsity=sparsity)
-    state = plan_estimator(
-        preset, Framing.of(48000, latency_ms=10, window_ms=72, completion_ms=0)
-    ).nmf
+    framing = Framing.of(48000, latency_ms=10, window_ms=72, completion_ms=0)
+    state = preset.find(Nmf).plan(preset.context, framing)
     bands = len(trio.bands_hz)
     nmf.observe(state, pad_lanes(np.random.default_rng(0).uniform(0.1, 1, bands)))
     w, v, costs = state.bases[:, :bands].astype(float), state.target[:bands], []
@@ -175,7 +174,7 @@ def test_nmf_update_follows_its_equation(trio, beta, sparsity):
             state.activations, h * step ** (1.8 * (0.5 if beta == 0 else 1)), rtol=1e-3, atol=1e-9
         )
         costs.append(divergence(v, y, beta))
-    assert sparsity or costs[-1] < costs[0]
+    assert costs[-1] < costs[0]
 
 
 @pytest.mark.parametrize("beta", [0, 1, 2])

@@ -6,6 +6,7 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.learning.validation import ValidationMixture, hold_back, tune
 
 PAIR = ("flute", "drums")
@@ -71,7 +72,7 @@ def test_files_and_folders_at_mixed_rates(pair, gain_db, clean_db, tmp_path):
 def test_learning_is_repeatable_and_reports_progress(pair):
     fractions = []
     first = rtsep.learn(pair, RATE, on_progress=lambda _, fraction: fractions.append(fraction))
-    assert np.array_equal(first.bases.spectra, rtsep.learn(pair, RATE).bases.spectra)
+    assert np.array_equal(first.find(Nmf).spectra, rtsep.learn(pair, RATE).find(Nmf).spectra)
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
     assert min(first.scores_db.values()) > 10

@@ -14,6 +14,7 @@ from conftest import RATE
 from ladspa_host import Instance
 
 import rtsep
+from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.hosts.plugin import ladspa, lv2, machine_code
 from rtsep.hosts.plugin.library import RATES
 from rtsep.hosts.plugin.machine_code import PROCESSORS
@@ -25,13 +26,13 @@ URI = "urn:rtsep:my%20%22%3Ctrio%3E"
 
 @pytest.fixture(scope="module")
 def preset(trio):
-    """Every stage runs, with a tracker of a shipped one's size."""
+    """Every stage runs, with a network of a shipped one's size."""
     rng, bands_hz = np.random.default_rng(0), np.geomspace(50, 16000, 64, dtype=np.float32)
     parameters = initial_parameters(rng, bands=64, sources=3, units=256, layers=2, with_prior=True)
     last = parameters["last"]["weights"]
     last[:] = 0.02 * rng.standard_normal(last.shape)
     network = to_network(parameters, bands_hz)
-    return replace(trio, sources=NAMES, faders_db=(0, -np.inf, -4.5), network=network)
+    return replace(trio.with_estimator(network), sources=NAMES, faders_db=(0, -np.inf, -4.5))
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +114,7 @@ def test_it_links_only_the_c_library_and_holds_the_weights_once(preset, bundle, 
     for path in (library, bundle / "rtsep.so"):
         needed = re.findall(r"NEEDED.*\[(.*?)\.", output_of("readelf", "-d", path, text=True))
         assert sorted(needed) == ["libc", "libm"]
-    assert library.read_bytes().count(preset.network.recurrent[:8].tobytes()) == 1
+    assert library.read_bytes().count(preset.find(GruNetwork).recurrent[:8].tobytes()) == 1
 
 
 def test_every_usual_rate_runs_and_others_are_refused(preset, library, stereo):

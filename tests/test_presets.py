@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rtsep
+from rtsep.engine.cascade import state_of
 from rtsep.engine.pipeline import plan_engine
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.output import file_names
 from rtsep.preset.library import destination
-from rtsep.preset.model import Bases
 
 
 def npy(array, **options):
@@ -80,23 +81,32 @@ def test_presets_are_found_by_name(trio):
     [
         ("manifest.json", lambda _: None, "lacks manifest"),
         ("manifest.json", lambda _: b"{", "damaged"),
-        ("manifest.json", with_fields(format_version=2, sources=0), "upgrade rtsep"),
+        ("manifest.json", with_fields(format_version=99, sources=0), "upgrade rtsep"),
+        ("manifest.json", with_fields(format_version=0), "no valid format_version"),
+        ("manifest.json", with_fields(estimators=[]), "number of estimators"),
+        ("manifest.json", with_fields(estimators=[{"kind": "nmf"}]), "missing.*spectra"),
+        ("manifest.json", with_fields(bands_hz=[1, 2]), "damaged"),
+        ("manifest.json", with_fields(bands_hz="estimators/0/emphasis.npy"), "uses .* twice"),
         ("manifest.json", with_fields(settings={"kappa": -1}), "kappa"),
         ("manifest.json", with_fields(sources=[{"name": "a", "fader_db": 0}]), "number of sources"),
         ("manifest.json", with_fields(sources=[{"name": "a", "fader_db": 0}] * 3), "Two sources"),
-        ("bases/emphasis.npy", lambda _: None, "lacks bases/emphasis"),
-        ("bases/spectra.npy", with_array(lambda x: x[:, 1:]), "shape"),
-        ("bases/spectra.npy", with_array(lambda x: x * np.nan), "must hold numbers"),
-        ("bases/spectra.npy", with_array(lambda x: -x), "must hold numbers"),
-        ("bases/spectra.npy", with_array(lambda x: x * 0), "empty"),
-        ("bases/spectra.npy", lambda _: npy(np.array([print]), allow_pickle=True), "pickle"),
-        ("bases/spectra.npy", lambda _: huge_header(), "damaged"),
-        ("bases/spectra.npy", lambda _: bytes(65 * 2**20), "more than 64 MiB"),
-        ("bases/spectra.npy", lambda data: data.replace(b"}", b"(", 1), "not plain numbers"),
-        ("bases/spectra.npy", lambda data: data.replace(b"'<f4'", b"()   "), "not plain numbers"),
+        ("estimators/0/emphasis.npy", lambda _: None, "lacks estimators/0/emphasis"),
+        ("estimators/0/spectra.npy", with_array(lambda x: x[:, 1:]), "shape"),
+        ("estimators/0/spectra.npy", with_array(lambda x: x * np.nan), "must hold numbers"),
+        ("estimators/0/spectra.npy", with_array(lambda x: -x), "must hold numbers"),
+        ("estimators/0/spectra.npy", with_array(lambda x: x * 0), "empty"),
+        ("estimators/0/spectra.npy", lambda _: npy(np.array([print]), allow_pickle=True), "pickle"),
+        ("estimators/0/spectra.npy", lambda _: huge_header(), "damaged"),
+        ("estimators/0/spectra.npy", lambda _: bytes(65 * 2**20), "more than 64 MiB"),
+        ("estimators/0/spectra.npy", lambda data: data.replace(b"}", b"(", 1), "not plain numbers"),
+        (
+            "estimators/0/spectra.npy",
+            lambda data: data.replace(b"'<f4'", b"()   "),
+            "not plain numbers",
+        ),
         ("manifest.json", with_fields(credits=[""] * 10**6), "manifest is larger than 1 MiB"),
         ("manifest.json", with_fields(settings={"\n" * 9999: 0}), r"^.{,400}$"),
-        ("bases/counts.npy", with_array(lambda x: x * 100), "number of bases"),
+        ("estimators/0/counts.npy", with_array(lambda x: x * 100), "number of bases"),
         ("bands_hz.npy", with_array(lambda x: x[::-1]), "must rise"),
     ],
 )
@@ -115,7 +125,7 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(trio, trio_path, where, cu
     except rtsep.PresetError as error:
         assert "\n" not in str(error)
     else:
-        assert np.array_equal(loaded.bases.spectra, trio.bases.spectra)
+        assert np.array_equal(loaded.find(Nmf).spectra, trio.find(Nmf).spectra)
 
 
 def test_a_crowd_of_members_is_refused_and_none_is_unpacked(trio_path, tmp_path):
@@ -133,8 +143,8 @@ def test_a_crowd_of_members_is_refused_and_none_is_unpacked(trio_path, tmp_path)
 
 def test_arrays_in_column_order_load_as_they_were(trio, trio_path, tmp_path):
     change = with_array(np.asfortranarray)
-    path = rewritten(trio_path, tmp_path / "p.rtsep", "bases/spectra.npy", change)
-    assert np.array_equal(rtsep.load_preset(path).bases.spectra, trio.bases.spectra)
+    path = rewritten(trio_path, tmp_path / "p.rtsep", "estimators/0/spectra.npy", change)
+    assert np.array_equal(rtsep.load_preset(path).find(Nmf).spectra, trio.find(Nmf).spectra)
 
 
 def test_not_even_force_replaces_a_pipe_and_a_name_too_long_is_refused(trio, tmp_path):
@@ -162,6 +172,8 @@ def test_names_become_safe_and_distinct_file_names():
 
 def test_the_shortest_memory_for_adaptation_does_not_overflow():
     ones = np.ones((2, 2), np.float32)
-    bases, bands_hz = Bases.of([ones, ones], ones[0]), np.array([0, 4000], np.float32)
-    preset = rtsep.Preset(("a", "b"), (0, 0), rtsep.Settings(adaptation_ms=1e-320), bands_hz, bases)
-    assert np.isfinite(plan_engine(preset, RATE, 1).estimator.nmf.adaptation)
+    bases, bands_hz = Nmf.of([ones, ones], ones[0]), np.array([0, 4000], np.float32)
+    preset = rtsep.Preset(
+        ("a", "b"), (0, 0), rtsep.Settings(adaptation_ms=1e-320), bands_hz, (bases,)
+    )
+    assert np.isfinite(state_of(plan_engine(preset, RATE, 1).cascade, 0).adaptation)

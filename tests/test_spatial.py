@@ -90,11 +90,11 @@ def test_the_filter_is_the_multichannel_wiener_filter():
     spectra = rng.standard_normal((2, 2, 32)).astype(np.float32)
     masks = np.ascontiguousarray(rng.dirichlet(np.ones(3), 32).T, np.float32)
     covariances = plan_covariances(framing, sources=3, bins=32)
-    covariances.places = rng.uniform(-0.55, 0.55, (3, 3, 32))
+    covariances.means = rng.uniform(-0.55, 0.55, (3, 3, 32))
     whiten(covariances, masks, spectra)
 
     pauli = np.array([[[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, 1j], [-1j, 0]]])
-    each = np.eye(2) + np.einsum("jpf,pab->jfab", covariances.places, pauli)
+    each = np.eye(2) + np.einsum("jpf,pab->jfab", covariances.means, pauli)
     each *= masks[:, :, None, None]
     mixture = (spectra[:, 0] + 1j * spectra[:, 1]).T[:, :, None]
     wanted = (each @ np.linalg.solve(each.sum(axis=0), mixture))[..., 0]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import rtsep
 from rtsep.dsp.scores import improvement_db, si_sdr_db
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.preset.library import named_presets, user_folder
 
 SHIPPED = [name for name, path in named_presets().items() if path.parent != user_folder()]
@@ -34,7 +35,7 @@ def mean_gain_db(preset, truth, rate, scale=1.0):
 
 @given(rate=st.integers(8000, 192000), channels=st.integers(1, 8), latency_ms=st.floats(3, 100))
 def test_stems_sum_to_the_delayed_input(preset, rate, channels, latency_ms):
-    latency_ms = None if preset.network else latency_ms
+    latency_ms = None if preset.fixed_latency else latency_ms
     separator = rtsep.Separator(preset, rate, channels, latency_ms=latency_ms)
     delay = separator.latency_samples
     audio = np.random.default_rng(rate).standard_normal((delay + rate // 20, channels))
@@ -53,8 +54,8 @@ def test_the_synthesised_stem_has_the_stated_delay_and_level(
     trio, mixture, latency_ms, completion_ms
 ):
     """The sum alone cannot show this, because the last stem is a remainder."""
-    alike = replace(trio.bases, spectra=np.ones_like(trio.bases.spectra))
-    preset = replace(trio, bases=alike).with_settings(kappa=0, completion_ms=completion_ms)
+    alike = replace(trio.find(Nmf), spectra=np.ones_like(trio.find(Nmf).spectra))
+    preset = trio.with_estimator(alike).with_settings(kappa=0, completion_ms=completion_ms)
     audio = np.diff(mixture[:RATE])  # without DC, which goes to the last source
     stems = rtsep.separate(audio, RATE, preset, latency_ms=latency_ms, live=True)
     assert difference_db(3 * stems["flute"], audio, audio) < -60
@@ -131,7 +132,7 @@ def test_a_second_after_bad_input_it_separates_as_before(preset, mixture, fault)
     clean, stems = (rtsep.Separator(preset, RATE).process(audio) for audio in (mixture, damaged))
     assert np.isfinite(stems).all()
     assert np.array_equal(damaged, before, equal_nan=True)
-    limit_db = -15 if preset.network else -40  # a tracker remembers for longer than a second
+    limit_db = -15 if preset.fixed_latency else -40  # a network remembers for longer than a second
     assert difference_db(stems[:, 2 * RATE :], clean[:, 2 * RATE :], mixture[2 * RATE :]) < limit_db
 
 

@@ -7,6 +7,8 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import improvement_db, si_sdr_db
+from rtsep.engine.cascade import state_of
+from rtsep.estimators.nmf.estimator import Nmf
 
 
 def fan(seconds, seed):
@@ -43,7 +45,7 @@ def test_the_adaptive_bases_do_not_come_to_take_the_taught_sound(no_fan):
 
 def test_bases_adapt_to_sound_and_hold_still_on_silence_and_bad_input(no_fan, truth):
     separator = rtsep.Separator(no_fan, RATE)
-    bases, taught = separator.engine.estimator.nmf.bases, no_fan.bases.counts[0]
+    bases, taught = state_of(separator.engine.cascade, 0).bases, no_fan.find(Nmf).counts[0]
     start, spoiled = bases.copy(), truth["flute"].copy()
     spoiled[::1000] = spoiled[-1] = np.nan
     for audio in (np.zeros(RATE), np.full(RATE, np.inf), spoiled, np.zeros(RATE)):
@@ -52,7 +54,7 @@ def test_bases_adapt_to_sound_and_hold_still_on_silence_and_bad_input(no_fan, tr
     separator.process(truth["flute"])
     assert np.array_equal(bases[:taught], start[:taught])
     assert np.abs(bases - start).sum(axis=1).max() > 0.3
-    assert np.allclose(bases[: len(no_fan.bases.spectra)].sum(axis=1), 1, atol=1e-3)
+    assert np.allclose(bases[: len(no_fan.find(Nmf).spectra)].sum(axis=1), 1, atol=1e-3)
 
 
 def test_a_taught_preset_takes_more_of_a_source_and_a_new_one(examples, truth, mixture):
@@ -73,10 +75,10 @@ def test_a_taught_preset_takes_more_of_a_source_and_a_new_one(examples, truth, m
 def test_rest_stays_last_and_adaptive_when_a_source_is_added(no_fan, examples):
     preset = rtsep.learn({"flute": examples["flute"]}, RATE, base=no_fan)
     assert preset.sources == ("fan", "flute", "rest")
-    assert preset.bases.counts[-1] == no_fan.bases.counts[-1]
+    assert preset.find(Nmf).counts[-1] == no_fan.find(Nmf).counts[-1]
 
 
-def test_a_tracker_learns_a_sound_that_it_mistook_and_keeps_the_rest(truth):
+def test_a_network_learns_a_sound_that_it_mistook_and_keeps_the_rest(truth):
     def knocks(seed):
         t = np.arange(RATE // 3) / RATE
         pitches = np.random.default_rng(seed).uniform(700, 900, 15)
@@ -97,7 +99,7 @@ def test_a_tracker_learns_a_sound_that_it_mistook_and_keeps_the_rest(truth):
     assert score_db(taught, truth["flute"]) > score_db(base, truth["flute"]) - 1
 
 
-def test_a_tracker_takes_a_new_source(examples, truth):
+def test_a_network_takes_a_new_source(examples, truth):
     preset = rtsep.learn({"flute": examples["flute"]}, RATE, base=rtsep.load_preset("drums"))
     assert preset.sources == ("drums", "rest", "flute")
     duet = truth["flute"] + truth["drums"]

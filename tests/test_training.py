@@ -1,7 +1,6 @@
 """The tracker's training code, and its agreement with the compiled engine."""
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
+from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.learning.training import refining
 from rtsep.learning.training.batches import Batch
 from rtsep.learning.training.remixing import ExampleRemix
@@ -41,11 +41,13 @@ def trainer_for(preset, sounds, seconds=1e9):
 def test_the_compiled_tracker_gives_the_training_codes_output(untrained, sounds, kind):
     preset = rtsep.load_preset("drums")
     if kind == "refined":
-        parameters = from_network(untrained.network)
+        parameters = from_network(untrained.find(GruNetwork))
         parameters["last"]["weights"] += (
             np.random.default_rng(0).normal(0, 0.1, parameters["last"]["weights"].shape).astype("f")
         )
-        preset = replace(untrained, network=to_network(parameters, untrained.network.bands_hz))
+        preset = untrained.with_estimator(
+            to_network(parameters, untrained.find(GruNetwork).bands_hz)
+        )
     preset, stems = (
         preset.with_settings(mask_floor=0),
         np.stack([x[:8000] for x in sounds.values()]),
@@ -86,7 +88,7 @@ def test_training_improves_and_resumes_from_a_checkpoint(untrained, sounds, trut
     resumed = trainer_for(untrained, sounds, seconds=5)
     preset = resumed.train(lambda _: pytest.fail("the course was over"), tmp_path / "checkpoint")
     assert resumed.steps == 150
-    assert np.array_equal(preset.network.last, trainer.preset().network.last)
+    assert np.array_equal(preset.find(GruNetwork).last, trainer.preset().find(GruNetwork).last)
 
 
 @pytest.mark.parametrize(("exponent", "kept"), [(0.25, True), (2, False)])
@@ -96,7 +98,10 @@ def test_a_tracker_is_kept_only_if_it_helps(sounds, untrained, monkeypatch, expo
     monkeypatch.setattr(refining, "refine", lambda *_: good if kept else untrained)
     monkeypatch.setattr(sys.modules["rtsep.learning.learn"], "tune", lambda preset, *_: preset)
     settings = rtsep.Settings(mask_exponent=exponent)
-    assert bool(rtsep.learn(sounds, LOW_RATE, refine_seconds=1, settings=settings).network) == kept
+    assert (
+        bool(rtsep.learn(sounds, LOW_RATE, refine_seconds=1, settings=settings).find(GruNetwork))
+        == kept
+    )
 
 
 def test_refining_can_be_cancelled(sounds):

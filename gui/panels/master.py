@@ -80,8 +80,8 @@ class Master(QFrame):
         latency_ms = preset.settings.latency_ms
         choices = sorted({latency_ms, *_LATENCIES_MS, *[METHOD_LATENCY_MS] * bool(preset.method)})
         self.latency.offer({each: f"{each:g} ms" for each in choices}, latency_ms)
-        self.latency.setEnabled(not preset.network)
+        self.latency.setEnabled(not preset.fixed_latency)
         fixed, free = "This preset's network has one latency", "More latency separates better"
-        self.latency.setToolTip(plain_tip(fixed if preset.network else free))
+        self.latency.setToolTip(plain_tip(fixed if preset.fixed_latency else free))
         self._about.show_preset(self._console.title, preset)
         self.field.show_positions({})

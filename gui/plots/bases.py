@@ -8,12 +8,13 @@ import pyqtgraph as pg
 from PyQt5.QtCore import QRectF
 
 from rtsep.engine.display_tap import Pictures
+from rtsep.estimators.base import BasesDisplay, UnitsDisplay
 from rtsep.gui.plots.colouring import height_of, rgb, rows_from_bands
 from rtsep.gui.plots.lanes import AXIS_WIDTH, MARKS_HZ
 from rtsep.gui.widgets.controls import describe
 from rtsep.gui.widgets.theme import COLOURS, SOURCE_COLOURS, colour, font
 from rtsep.gui.widgets.units import hertz
-from rtsep.preset.model import Bases, Network, Preset
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
 
 _FALL = 0.85  # of a bar, per frame, so that the eye can follow a short note
@@ -48,7 +49,9 @@ def _add_image(plot: pg.PlotItem, pixels: np.ndarray, **options: object) -> pg.I
 
 
 class NmfExhibit:
-    def __init__(self, above: pg.PlotItem, below: pg.PlotItem, bases: Bases, bands_hz: Floats):
+    def __init__(
+        self, above: pg.PlotItem, below: pg.PlotItem, bases: BasesDisplay, bands_hz: Floats
+    ):
         shapes = rows_from_bands(bands_hz) @ bases.spectra.T
         shapes = (shapes / (shapes.max(axis=0) + 1e-20)) ** 0.8
         spans = [range(*ends) for ends in pairwise(np.cumsum([0, *bases.counts]))]
@@ -70,14 +73,16 @@ class NmfExhibit:
         self.heights = np.zeros(count, np.float32)
 
     def show(self, pictures: Pictures) -> None:
-        shares = pictures.activations[-1, self._order] * pictures.power[-1].any()
+        shares = pictures.activity[-1, self._order] * pictures.power[-1].any()
         self.heights = np.maximum(np.sqrt(shares), _FALL * self.heights)
         for span, bars in self._bars.items():
             bars.setOpts(height=self.heights[span.start : span.stop])
 
 
 class NetworkExhibit:
-    def __init__(self, above: pg.PlotItem, below: pg.PlotItem, network: Network, preset: Preset):
+    def __init__(
+        self, above: pg.PlotItem, below: pg.PlotItem, network: UnitsDisplay, preset: Preset
+    ):
         centres_hz, count = network.bands_hz, len(network.bands_hz)
         self._at_centres = np.searchsorted(preset.bands_hz[:-1], centres_hz)
         levels = {1 - down_db / _RANGE_DB: f"−{down_db} dB" for down_db in (20, 40, 60, 80)}
@@ -91,7 +96,7 @@ class NetworkExhibit:
         self._bars = [_add_bars(above, range(count), tint) for tint in tints]
         self.heights = np.zeros((len(tints), count), np.float32)
 
-        units = np.zeros(len(network.recurrent) // 6, np.float32).reshape(_UNIT_ROWS, -1)
+        units = np.zeros(network.units, np.float32).reshape(_UNIT_ROWS, -1)
         _frame(below, f"{units.size} UNITS, from −1 (dark) to +1 (light)", units.shape[1], {}, {})
         shades = np.linspace(rgb("back")[0], rgb("dim")[0], 256).astype(np.uint8)
         self._units = _add_image(below, units, levels=(-1, 1), lut=shades)
@@ -103,7 +108,7 @@ class NetworkExhibit:
         tops = self.heights.cumsum(axis=0)
         for bars, top, height in zip(self._bars, tops, self.heights, strict=True):
             bars.setOpts(y0=top - height, height=height)
-        self._units.setImage(pictures.units[-1].reshape(_UNIT_ROWS, -1), autoLevels=False)
+        self._units.setImage(pictures.activity[-1].reshape(_UNIT_ROWS, -1), autoLevels=False)
 
 
 class BasesView(pg.GraphicsLayoutWidget):
@@ -130,7 +135,8 @@ class BasesView(pg.GraphicsLayoutWidget):
         return plot
 
     def show_preset(self, preset: Preset) -> None:
-        if preset.bases:
-            self.exhibit = NmfExhibit(*self._plots, preset.bases, preset.bands_hz)
-        elif preset.network:
-            self.exhibit = NetworkExhibit(*self._plots, preset.network, preset)
+        display = preset.displayed.display()
+        if isinstance(display, BasesDisplay):
+            self.exhibit = NmfExhibit(*self._plots, display, preset.bands_hz)
+        elif display:
+            self.exhibit = NetworkExhibit(*self._plots, display, preset)

@@ -11,8 +11,7 @@ from rtsep.errors import ParameterError, RtsepError
 from rtsep.gui.state.settings import Mix, WindowSettings
 from rtsep.gui.state.tasks import demo_preset_path
 from rtsep.hosts.controller import Controller
-from rtsep.preset.archive import read_preset
-from rtsep.preset.library import method_preset, named_presets
+from rtsep.preset.library import method_preset, named_presets, read_preset
 
 DEFAULT_PRESET, DEMO_PRESET = "speech", "demo trio"
 METHODS = {

@@ -15,7 +15,7 @@ from rtsep.hosts.devices.callbacks import compiled, on_input, on_output
 from rtsep.hosts.player import Player, on_playback
 from rtsep.hosts.tracks import MemoryTrack
 from rtsep.learning.learn import Progress
-from rtsep.preset.archive import read_preset
+from rtsep.preset.library import read_preset
 from rtsep.preset.model import Preset
 from rtsep.runtime.cache import CACHE_FOLDER
 

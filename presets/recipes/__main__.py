@@ -10,7 +10,8 @@ import numpy as np
 
 from presets.recipes.catalogue import RECIPES
 from presets.recipes.shelf import Shelf
-from rtsep.learning.adaptation import experience_of, trace
+from rtsep.estimators.gru.estimator import GruNetwork
+from rtsep.learning.adaptation import moments_of, trace
 from rtsep.learning.training.batches import Remix
 from rtsep.learning.training.trainer import Trainer
 from rtsep.learning.validation import ValidationMixture
@@ -29,9 +30,10 @@ def _remixes(remix: Remix, sample_rate: int) -> list[Floats]:
 
 def with_experience(preset: Preset, remix: Remix) -> Preset:
     """Note what the trained tracker meets, which later teaching must not disturb."""
-    assert preset.network
-    moments = [experience_of(trace(preset, _remixes(remix, rate), rate)) for rate in (16000, _RATE)]
-    return replace(preset, network=replace(preset.network, experience=np.mean(moments, axis=0)))
+    network = preset.find(GruNetwork)
+    assert network
+    moments = [moments_of(trace(preset, _remixes(remix, rate), rate)) for rate in (16000, _RATE)]
+    return preset.with_estimator(replace(network, activation_moments=np.mean(moments, axis=0)))
 
 
 def reporter(trainer: Trainer, trial: ValidationMixture) -> Callable[[float], None]:

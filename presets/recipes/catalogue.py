@@ -9,13 +9,15 @@ from presets.recipes.music import BandRemix, DrumsRemix, VocalsRemix
 from presets.recipes.shelf import Shelf
 from presets.recipes.speech import SpeechRemix
 from rtsep.dsp.bands import band_centres
+from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.learning.training.batches import Remix
 from rtsep.learning.training.trainer import Course
 from rtsep.learning.training.weights import from_network, initial_parameters, to_network
 from rtsep.limits import SILENT_DB
 from rtsep.preset.library import load_preset
-from rtsep.preset.model import Preset, Settings
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
+from rtsep.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Recipe:
             with_prior=False,
         )
         if self.trunk_from:
-            network = load_preset(self.trunk_from).network
+            network = load_preset(self.trunk_from).find(GruNetwork)
             assert network
             parameters = from_network(network) | {"last": parameters["last"]}
         return Preset(
@@ -47,7 +49,7 @@ class Recipe:
             faders_db=tuple(self.faders_db.values()),
             settings=self.settings,
             bands_hz=self.bands_hz,
-            network=to_network(parameters, self.bands_hz),
+            estimators=(to_network(parameters, self.bands_hz),),
             description=self.description,
         )
 

@@ -121,9 +121,9 @@ def learn(
         return
     if rows := [(name, f"{score:+.1f} dB") for name, score in preset.scores_db.items()]:
         print_table(("Source", "SI-SDR gained on held-back audio"), rows)
-    if start and (preset.bases, preset.network) == (start.bases, start.network):
+    if start and preset.estimators == start.estimators:
         say("The examples did not improve held-back audio, so the preset is as it was.")
-    elif refine and not preset.network:
+    elif refine and not preset.fixed_latency:
         say("Refining did not improve held-back audio, so the network was left out.")
     elif count:
         say("A mixture alone gives no score: solo each source to hear what it holds.")

@@ -1,7 +1,7 @@
 """The spatial Wiener filter of Duong, Vincent and Gribonval (2010), online, for two channels.
 
-Source j has the covariance v_j (I + s_j·σ), where v_j is its mask and s_j its *place*: the mean
-bearing of the bins that it clearly owns. Sources in one place are split by their masks alone.
+Source j has the spatial covariance v_j (I + s_j·σ), where v_j is its mask and s_j the mean Stokes
+vector of the bins that it clearly owns. Sources with equal means are split by their masks alone.
 """
 
 import math
@@ -27,7 +27,7 @@ from rtsep.runtime.simd import LANES, Lanes, load, maximum, splat, sqrt, store, 
 from rtsep.runtime.structs import Matrix, Struct, Tensor, Vector
 
 _MEMORY_MS = 1500
-_RADIUS = 0.995  # no place lies further out, so that every covariance has an inverse
+_RADIUS = 0.995  # no mean lies further out, so that every covariance has an inverse
 # A bin borrows from a source's other bins, as if they were one in this bandwidth. It borrows
 # more as they agree, which they do in a panned mix and do not in a room.
 _POOLING_HZ = 100_000
@@ -40,7 +40,7 @@ class SpatialCovariances(Struct):
     pooling: float
     moments: Tensor  # (sources, 4, bins)
     pooled: Matrix  # (sources, 4)
-    places: Tensor  # (sources, 3, bins)
+    means: Tensor  # (sources, 3, bins)
     weights: Vector
     whitened: Tensor  # (channels, 2, bins): the mixture over its covariance
 
@@ -51,7 +51,7 @@ def plan_covariances(framing: Framing, sources: int, bins: int) -> SpatialCovari
         pooling=framing.bin_hz / _POOLING_HZ,
         moments=np.zeros((sources, 4, bins), np.float32),
         pooled=np.zeros((sources, 4), np.float32),
-        places=np.zeros((sources, 3, bins), np.float32),
+        means=np.zeros((sources, 3, bins), np.float32),
         weights=np.zeros(bins, np.float32),
         whitened=np.zeros((2, 2, bins), np.float32),
     )
@@ -68,7 +68,10 @@ def _haste(claimed: float, trusted: float, usual: float) -> float:
 def update_covariances(
     covariances: SpatialCovariances, stokes: StokesVectors, masks: Floats, learn: bool
 ) -> None:
-    """Learn each source's place from `masks`, and sharpen them by how well each bin fits it."""
+    """Sharpen `masks`, (sources, bins), in place by how well each bin fits each covariance.
+
+    With `learn`, the covariances also move towards the bins that their sources own.
+    """
     for j in range(len(masks)):
         moments, pooled, mask = covariances.moments[j], covariances.pooled[j], masks[j]
         weight = float(pooled[3]) + TINY
@@ -76,11 +79,11 @@ def update_covariances(
         borrowed = weight * covariances.pooling / (1.001 - x * x - y * y - z * z) + TINY
         claimed = trusted = splat(0)
         for at in range(0, len(mask), LANES):
-            place = moved(load_point(moments, at), (splat(x), splat(y), splat(z)), splat(borrowed))
-            place = scaled(place, _RADIUS / (load(moments[3], at) + borrowed))
-            store_point(covariances.places[j], at, place)
-            spread = 1 - dot(place, place)
-            nearness = 1 / (1 - dot(place, load_point(stokes.points, at)))
+            mean = moved(load_point(moments, at), (splat(x), splat(y), splat(z)), splat(borrowed))
+            mean = scaled(mean, _RADIUS / (load(moments[3], at) + borrowed))
+            store_point(covariances.means[j], at, mean)
+            spread = 1 - dot(mean, mean)
+            nearness = 1 / (1 - dot(mean, load_point(stokes.points, at)))
             # The eighth power trusts only clear bins, and Tyler's (1987) weight omits outliers.
             clarity = maximum(load(mask, at), _LEAST_MASK)
             for _ in range(3):
@@ -98,29 +101,32 @@ def update_covariances(
 
 
 @inlined
-def adopt_covariances(covariances: SpatialCovariances, places: Floats) -> None:
-    """Filter by these places on the sphere, if there are any, and not by the learned ones."""
-    for at in range(0, places.size, LANES):
-        store(covariances.places, at, load(places, at) * _RADIUS)
+def adopt_directions(covariances: SpatialCovariances, directions: Floats) -> None:
+    """Filter by these unit Stokes vectors, (sources, 3, bins), and not by the learned means."""
+    for at in range(0, directions.size, LANES):
+        store(covariances.means, at, load(directions, at) * _RADIUS)
 
 
 @helper
-def _covary(place: Point, spectra: Floats, channel: int, at: int) -> tuple[Lanes, Lanes]:
-    """One channel of (I + place·σ) spectra."""
+def _covary(mean: Point, spectra: Floats, channel: int, at: int) -> tuple[Lanes, Lanes]:
+    """One channel of (I + mean·σ) spectra."""
     own, other, sign = spectra[channel], spectra[1 - channel], 1 - 2 * channel
-    re, im = multiply(place[1], sign * place[2], load(other, at), load(other[1], at))
-    gain = 1 + sign * place[0]
+    re, im = multiply(mean[1], sign * mean[2], load(other, at), load(other[1], at))
+    gain = 1 + sign * mean[0]
     return re + gain * load(own, at), im + gain * load(own[1], at)
 
 
 @kernel
 def whiten(covariances: SpatialCovariances, masks: Floats, spectra: Floats) -> None:
-    """The inverse of I + m·σ is (I - m·σ) / (1 - |m|²)."""
+    """Fill `whitened` from `masks`, (sources, bins), and the mixture's `spectra`, (2, 2, bins).
+
+    The inverse of I + m·σ is (I - m·σ) / (1 - |m|²).
+    """
     for at in range(0, masks.shape[1], LANES):
         opposite = splat(0), splat(0), splat(0)
         for j in range(len(masks)):
-            place = load_point(covariances.places[j], at)
-            opposite = moved(opposite, place, 0 - load(masks[j], at))
+            mean = load_point(covariances.means[j], at)
+            opposite = moved(opposite, mean, 0 - load(masks[j], at))
         inverse = 1 / (1 - dot(opposite, opposite))
         for channel in range(2):
             re, im = _covary(opposite, spectra, channel, at)
@@ -137,10 +143,13 @@ def steer(
     mixture: Floats,
     out: Floats,
 ) -> None:
-    """Add to the source's spectrum, `out`, what the spatial filter gives beyond its mask."""
-    places, whitened, bins = covariances.places[source], covariances.whitened, len(mask)
+    """Add to the source's spectrum, `out`, what the spatial filter gives beyond its mask.
+
+    `mask` is (bins,); `mixture`, which is this channel's, and `out` are (2, bins).
+    """
+    means, whitened, bins = covariances.means[source], covariances.whitened, len(mask)
     for at in range(0, bins, LANES):
-        parts = _covary(load_point(places, at), whitened, channel, at)
+        parts = _covary(load_point(means, at), whitened, channel, at)
         for part in range(2):
             i = part * bins + at
             store(out, i, load(out, i) + load(mask, at) * (parts[part] - load(mixture, i)))

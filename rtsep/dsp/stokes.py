@@ -1,9 +1,10 @@
 """Where the sound in each bin of two channels comes from, as a point in the unit ball.
 
-Spectra a and b with power n = |a|² + |b|² have the *bearing* (|a|² - |b|², Re 2ab*, Im 2ab*) / n:
-their Stokes vector. Its first coordinate is the balance, and the angle of the others is the phase
-by which a leads. A mean s of stokes stands for the covariance I + s·σ, σ being Pauli's matrices.
-It lies on the sphere for a point source, and at the centre for diffuse sound.
+Spectra a and b with power n = |a|² + |b|² have the Stokes vector
+(|a|² - |b|², Re 2ab*, Im 2ab*) / n. Its first coordinate is the balance, and the angle of the
+others is the phase by which a leads. A mean s of such vectors stands for the spatial covariance
+I + s·σ, σ being Pauli's matrices. It lies on the sphere for a point source, and at the centre for
+diffuse sound.
 """
 
 import numpy as np

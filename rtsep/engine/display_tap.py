@@ -1,4 +1,4 @@
-"""What the estimator saw at each hop, for a display. A full ring drops pictures, never audio."""
+"""What the estimators saw at each hop, for a display. A full ring drops pictures, never audio."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,20 @@ import numpy as np
 
 from rtsep.dsp.bands import pool
 from rtsep.dsp.vectors import copy
-from rtsep.engine.estimator import Estimator
+from rtsep.engine.cascade import Cascade, state_of
 from rtsep.engine.ring import Ring, drain, plan_ring, push
-from rtsep.engine.spatial import Spatial
+from rtsep.estimators.estimate import Estimate
 from rtsep.preset.model import Preset
-from rtsep.runtime.jit import Floats, helper, kernel
-from rtsep.runtime.simd import aligned_zeros
+from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.simd import aligned_zeros, padded
 from rtsep.runtime.structs import Matrix, Struct
+from rtsep.runtime.tagged import position_in
 
 
 class DisplayTap(Struct):
+    activity_start: int  # in the content of the cascade's states
     ring: Ring
-    row: Matrix  # power, masks, activations and the tracker's state, end to end
+    row: Matrix  # power, masks and activity, end to end
 
 
 @dataclass(frozen=True)
@@ -26,60 +28,50 @@ class Pictures:
 
     power: Floats  # (hops, bands): a full-scale sine at a band's centre reads about one
     masks: Floats  # (hops, sources, bands)
-    activations: Floats  # (hops, bases); no columns without NMF
-    units: Floats  # (hops, units): the tracker's state, from -1 to 1; no columns without one
+    activity: Floats  # (hops, values), lane-padded: what animates the preset's `display`
 
 
-def _parts(estimator: Estimator) -> list[Floats]:
-    return [estimator.power, estimator.masks, estimator.nmf.activations, estimator.tracker.state]
-
-
-def plan_tap(estimator: Estimator, hops: int) -> DisplayTap:
+def plan_tap(preset: Preset, cascade: Cascade, hops: int) -> DisplayTap:
     """With no room for `hops`, it takes no pictures."""
-    width = sum(part.size for part in _parts(estimator)) if hops else 0
-    return DisplayTap(ring=plan_ring(hops, width), row=aligned_zeros(1, width))
-
-
-@helper
-def _append(values: Floats, row: Floats, at: int) -> int:
-    copy(values, row[at : at + values.size])
-    return at + values.size
+    shown = preset.displayed
+    activity = shown.activity(state_of(cascade, preset.estimators.index(shown)))
+    width = cascade.masks.shape[1] + cascade.masks.size + activity.size if hops else 0
+    return DisplayTap(
+        activity_start=position_in(cascade.states, activity) if activity.size else 0,
+        ring=plan_ring(hops, width),
+        row=aligned_zeros(1, width),
+    )
 
 
 @kernel
 def capture(
-    tap: DisplayTap,
-    estimator: Estimator,
-    spatial: Spatial,
-    power: Floats,
-    masks: Floats,
-    sounding: bool,
+    tap: DisplayTap, cascade: Cascade, estimate: Estimate, power: Floats, steering: int
 ) -> None:
-    """`power` and `masks` are per bin, for what the estimator has not seen."""
-    row, bands = tap.row[0], len(estimator.power)
+    """Push this hop's row. `power` is the mixture's, (bins,).
+
+    With `steering`, the spatial filter has changed the masks since they left the bands.
+    """
+    row, (sources, bands) = tap.row[0], cascade.masks.shape
     if not len(row):
         return
-    _append(estimator.power, row, 0)
-    at = _append(estimator.masks, row, bands)
-    if spatial.has_method or not sounding:
-        pool(estimator.bands, power, row)
-    if spatial.has_method or spatial.steering:
-        for source in range(len(masks)):
-            pool(estimator.bands, masks[source], row[(1 + source) * bands :])
-    at = _append(estimator.nmf.activations, row, at)
-    _append(estimator.tracker.state, row, at)
+    pool(estimate.bands, power, row)
+    for source in range(sources):
+        out = row[(1 + source) * bands : (2 + source) * bands]
+        if cascade.by_position or steering:
+            pool(estimate.bands, estimate.masks[source], out)
+        else:
+            copy(cascade.masks[source], out)
+    copy(cascade.states.content[tap.activity_start :], row[(1 + sources) * bands :])
     push(tap.ring, tap.row)
 
 
-def read_pictures(
-    tap: DisplayTap, estimator: Estimator, preset: Preset, window: Floats
-) -> Pictures:
-    rows, bands = drain(tap.ring), len(preset.bands_hz)
-    ends = np.cumsum([part.size for part in _parts(estimator)])
-    power, masks, activations, units = np.split(rows, ends[:-1], axis=1)
+def read_pictures(tap: DisplayTap, preset: Preset, window: Floats) -> Pictures:
+    """The hops since the last call. `window` is the analysis window."""
+    rows, sources, bands = drain(tap.ring), len(preset.sources), len(preset.bands_hz)
+    width = padded(bands)
+    power, masks, activity = np.split(rows, [width, (1 + sources) * width], axis=1)
     return Pictures(
         power=power[:, :bands] * (2 / window.sum()) ** 2,
-        masks=masks.reshape(len(rows), *estimator.masks.shape)[:, :, :bands],
-        activations=activations[:, : estimator.nmf.bounds[-1]],
-        units=units,
+        masks=masks.reshape(len(rows), sources, width)[:, :, :bands],
+        activity=activity,
     )

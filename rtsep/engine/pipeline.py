@@ -6,8 +6,8 @@ from rtsep import limits
 from rtsep.dsp.covariance import steer
 from rtsep.dsp.stft import OnlineStft, analyse, overlap_add, plan_stft
 from rtsep.dsp.windows import Framing
+from rtsep.engine.cascade import Cascade, make_masks, plan_cascade, run_estimators
 from rtsep.engine.display_tap import DisplayTap, capture, plan_tap
-from rtsep.engine.estimator import Estimator, estimate, plan_estimator
 from rtsep.engine.filtering import (
     OnlineFilter,
     estimate_phase_band,
@@ -15,11 +15,12 @@ from rtsep.engine.filtering import (
     predict_rotations,
     source_spectrum,
 )
-from rtsep.engine.spatial import Spatial, locate, plan_spatial
-from rtsep.preset.model import Preset, Settings
+from rtsep.engine.spatial import OnlineSpatialFilter, check_channels, plan_spatial, prepare_steering
+from rtsep.estimators.estimate import Estimate, plan_estimate
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats, inlined, kernel
-from rtsep.runtime.simd import pad_lanes
 from rtsep.runtime.structs import Matrix, Struct, Tensor
+from rtsep.settings import Settings
 
 # Samples outside these magnitudes become zero: their powers would leave float32's normal range.
 _QUIETEST, _LOUDEST = 1e-12, limits.LOUDEST_SAMPLE
@@ -29,12 +30,12 @@ class Engine(Struct):
     filled: int = 0  # samples of the current hop that have arrived
     damaged: int = 0  # samples until the last bad one has left the frame
     stft: OnlineStft
-    estimator: Estimator
-    spatial: Spatial
+    cascade: Cascade
+    estimate: Estimate
+    spatial: OnlineSpatialFilter
     filter: OnlineFilter
     tap: DisplayTap
     history: Matrix  # (channels, past); the current hop arrives at its end
-    masks: Matrix  # (sources, bins)
     tails: Tensor  # (channels, sources, latency): the overlap-add; its first hop is complete
 
 
@@ -50,15 +51,16 @@ def plan_framing(settings: Settings, sample_rate: int) -> Framing:
 def plan_engine(preset: Preset, sample_rate: int, channels: int, picture_hops: int = 0) -> Engine:
     framing = plan_framing(preset.settings, sample_rate)
     sources, channels = len(preset.sources), limits.CHANNELS.check_whole(channels)
-    estimator = plan_estimator(preset, framing)
+    check_channels(preset, channels)
+    cascade, spatial = plan_cascade(preset, framing), preset.settings.spatial and channels == 2
     return Engine(
         stft=plan_stft(framing, channels),
-        estimator=estimator,
-        spatial=plan_spatial(preset, framing, channels),
-        tap=plan_tap(estimator, picture_hops),
+        cascade=cascade,
+        estimate=plan_estimate(framing, preset.bands_hz, sources, spatial or bool(preset.method)),
+        spatial=plan_spatial(framing, sources, spatial),
+        tap=plan_tap(preset, cascade, picture_hops),
         filter=plan_filter(framing, preset.settings.kappa, sources, channels),
         history=np.zeros((channels, framing.past), np.float32),
-        masks=pad_lanes(np.zeros((sources, framing.size // 2 + 1))),
         tails=np.zeros((channels, sources, framing.latency), np.float32),
     )
 
@@ -74,8 +76,8 @@ def _shift(samples: Floats, count: int) -> None:
 
 @kernel
 def synthesise(engine: Engine) -> None:
-    """Filter the analysed frame by `masks`, and complete the next hop of every stem."""
-    stft, filter_, masks, hop = engine.stft, engine.filter, engine.masks, engine.stft.hop
+    """Filter the analysed frame by the masks, and complete the next hop of every stem."""
+    stft, filter_, masks, hop = engine.stft, engine.filter, engine.estimate.masks, engine.stft.hop
     if filter_.lam > 1e-6:
         predict_rotations(filter_, masks, stft.power)
     for channel in range(len(engine.history)):
@@ -104,14 +106,15 @@ def _run_hop(engine: Engine) -> None:
     sounding = engine.stft.level[0] > 0
     for level in engine.stft.level[1:]:
         sounding |= level > 0
-    trusted = engine.damaged <= 0
+    cascade, estimate = engine.cascade, engine.estimate
+    estimate.trusted = engine.damaged <= 0
     if sounding:  # in digital silence the estimators hold still
-        if not engine.spatial.has_method:
-            estimate(engine.estimator, engine.stft.power, engine.masks, trusted)
-        if len(engine.spatial.stokes.salience):
-            locate(engine.spatial, engine.stft, engine.masks, trusted)
+        run_estimators(cascade, len(cascade.states.tags), engine.stft, estimate)
+        if not cascade.by_position:
+            make_masks(cascade, estimate)
+        prepare_steering(engine.spatial, engine.stft, estimate)
     engine.damaged = max(engine.damaged - engine.stft.hop, 0)
-    capture(engine.tap, engine.estimator, engine.spatial, engine.stft.power, engine.masks, sounding)
+    capture(engine.tap, cascade, estimate, engine.stft.power, engine.spatial.steering)
     synthesise(engine)
     for channel in range(len(engine.history)):
         _shift(engine.history[channel], engine.stft.hop)

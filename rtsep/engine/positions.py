@@ -56,12 +56,12 @@ def _position(moments: Floats, bin_hz: float) -> Position:
 
 def read_hindrance(engine: Engine, method: str) -> str:
     """Why the method has no positions to tell apart just now, with the cure; or nothing."""
-    if engine.spatial.heard_ms < _PATIENCE_MS:
+    if not method or engine.estimate.cues.heard_ms < _PATIENCE_MS:
         return ""
-    *place, weight = engine.spatial.covariances.pooled.sum(axis=0, dtype=float)
+    *mean, weight = engine.spatial.covariances.pooled.sum(axis=0, dtype=float)
     if np.count_nonzero(engine.stft.level) == 1:
         cause = "One channel is silent"
-    elif math.hypot(*place) > _ALIKE * weight:
+    elif math.hypot(*mean) > _ALIKE * weight:
         cause = "Both channels carry the same signal"
     else:
         return ""

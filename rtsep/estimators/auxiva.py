@@ -1,15 +1,20 @@
-"""Online AuxIVA (Ono, 2011; Taniguchi et al., 2014) for two sources, on Stokes vectors.
+"""Online AuxIVA (Ono, 2011; Taniguchi et al., 2014): blind source separation of two sources.
 
-Each output is a null on the other source's place. Iterative projection is then a piece of
-geometry: a source's mean bearing, weighted by its inverse power, must lie on the chord between
-the two places, so the line from its own place through that mean leads to the other's.
+It works on Stokes vectors. Each output is a null on the other source's direction. Iterative
+projection is then a piece of geometry: a source's mean Stokes vector, weighted by its inverse
+power, must lie on the chord between the two directions, so the line from its own direction
+through that mean leads to the other's.
 
-Left alone, whole ranges of bins can settle with their sources exchanged. A rougher estimate that
-is the same at all frequencies keeps them in order (after Sawada et al., 2004).
+Left alone, whole ranges of bins can settle with their sources exchanged: the permutation problem.
+The masks of an earlier estimator, the guide, are rougher but agree across frequency, and keep the
+bins in order (after Sawada et al., 2004).
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from rtsep.dsp.stft import OnlineStft
 from rtsep.dsp.stokes import (
     TINY,
     StokesVectors,
@@ -21,8 +26,13 @@ from rtsep.dsp.stokes import (
     scaled,
     store_point,
 )
+from rtsep.dsp.vectors import copy
+from rtsep.dsp.windows import Framing
+from rtsep.estimators.base import Context, Estimator
+from rtsep.estimators.checks import require
+from rtsep.estimators.estimate import Estimate
 from rtsep.runtime.jit import Floats, inlined, kernel
-from rtsep.runtime.simd import LANES, load, splat, sqrt, store, total
+from rtsep.runtime.simd import LANES, load, padded, splat, sqrt, store, total
 from rtsep.runtime.structs import Struct, Tensor, Vector
 
 _RADIUS = 0.9997  # keeps the means off the sphere: the ridge
@@ -31,10 +41,10 @@ _ORDER_MEMORY_MS, _ORDER_MARGIN = 4000, 1e-3
 _OWN_BIN = 0.1  # the weight of the guide's mask in a bin, against that of its whole frame
 
 
-class Auxiva(Struct):
+class AuxivaState(Struct):
     order_step: float
     usual_share: float = 0.5  # of a frame, that the guide gives the first source
-    places: Tensor  # (2, 3, bins), on the sphere
+    directions: Tensor  # (2, 3, bins): unit Stokes vectors
     moments: Tensor  # (2, 4, bins)
     hints: Vector  # per bin: above zero where the guide expects the first source
     agreement: Vector  # the running mean of the hint times the first source's lead
@@ -43,28 +53,14 @@ class Auxiva(Struct):
     sums: Vector  # scratch
 
 
-def plan_auxiva(hop_ms: float, bins: int) -> Auxiva:
-    """It starts with one source in each channel."""
-    places = np.zeros((2, 3, bins), np.float32)
-    places[:, 0] = [[1], [-1]]
-    return Auxiva(
-        order_step=hop_ms / _ORDER_MEMORY_MS,
-        places=places,
-        moments=np.zeros((2, 4, bins), np.float32),
-        hints=np.zeros(bins, np.float32),
-        agreement=np.zeros(bins, np.float32),
-        weights=np.zeros(bins, np.float32),
-        powers=np.zeros(2, np.float32),
-        sums=np.zeros(4, np.float32),
-    )
-
-
 @inlined
-def _demix(auxiva: Auxiva, stokes: StokesVectors, power: Floats, source: int, out: Floats) -> float:
+def _demix(
+    auxiva: AuxivaState, stokes: StokesVectors, power: Floats, source: int, out: Floats
+) -> float:
     """Fill `out` with what passes the null on the other source, and return its total power."""
     whole = splat(TINY)
     for at in range(0, len(power), LANES):
-        other = load_point(auxiva.places[1 - source], at)
+        other = load_point(auxiva.directions[1 - source], at)
         passed = 1 + _LEAK - dot(other, load_point(stokes.points, at))
         store(out, at, passed)
         whole += passed * load(power, at)
@@ -72,17 +68,17 @@ def _demix(auxiva: Auxiva, stokes: StokesVectors, power: Floats, source: int, ou
 
 
 @inlined
-def _project(auxiva: Auxiva, source: int) -> None:
+def _project(auxiva: AuxivaState, source: int) -> None:
     moments = auxiva.moments[source]
     for at in range(0, moments.shape[1], LANES):
-        own = load_point(auxiva.places[source], at)
+        own = load_point(auxiva.directions[source], at)
         chord = moved(own, load_point(moments, at), -_RADIUS / (load(moments[3], at) + TINY))
         other = moved(own, chord, -2 * dot(own, chord) / dot(chord, chord))
-        store_point(auxiva.places[1 - source], at, scaled(other, 1 / sqrt(dot(other, other))))
+        store_point(auxiva.directions[1 - source], at, scaled(other, 1 / sqrt(dot(other, other))))
 
 
 @inlined
-def _take_hints(auxiva: Auxiva, stokes: StokesVectors, guide: Floats, step: float) -> None:
+def _take_hints(auxiva: AuxivaState, stokes: StokesVectors, guide: Floats, step: float) -> None:
     share = whole = splat(0)
     for at in range(0, len(guide), LANES):
         magnitude = load(stokes.salience, at) * load(stokes.salience, at)
@@ -94,23 +90,23 @@ def _take_hints(auxiva: Auxiva, stokes: StokesVectors, guide: Floats, step: floa
 
 
 @inlined
-def _keep_order(auxiva: Auxiva, masks: Floats) -> None:
+def _keep_order(auxiva: AuxivaState, masks: Floats) -> None:
     """Exchange the sources of a bin that keeps contradicting the hints."""
     agreement, hints = auxiva.agreement, auxiva.hints
     for i in range(len(agreement)):
         agreement[i] += auxiva.order_step * ((masks[0, i] - 0.5) * hints[i] - agreement[i]) + TINY
         if agreement[i] < -_ORDER_MARGIN:
             agreement[i] = -agreement[i]
-            for pair in (auxiva.places, auxiva.moments):
+            for pair in (auxiva.directions, auxiva.moments):
                 for row in range(pair.shape[1]):
                     pair[0, row, i], pair[1, row, i] = pair[1, row, i], pair[0, row, i]
 
 
 @kernel
-def separate(
-    auxiva: Auxiva, stokes: StokesVectors, power: Floats, step: float, masks: Floats
-) -> None:
-    """Replace `masks`, the guide, by the outputs' shares; then learn from the frame by `step`."""
+def refine(auxiva: AuxivaState, stft: OnlineStft, estimate: Estimate) -> None:
+    """Replace the guide's masks by the outputs' shares; then learn from the frame."""
+    cues, power, masks = estimate.cues, stft.power, estimate.masks
+    stokes, step = cues.stokes, cues.step
     _take_hints(auxiva, stokes, masks[0], step)
     powers = auxiva.powers
     for j in range(2):
@@ -122,3 +118,35 @@ def separate(
         accumulate(stokes, auxiva.weights, step, auxiva.moments[j], auxiva.sums)
         _project(auxiva, j)
     _keep_order(auxiva, masks)
+    copy(auxiva.directions, cues.directions)  # two of them make the spatial filter a demixer
+    cues.has_directions = True
+
+
+@dataclass(frozen=True, eq=False)
+class Auxiva(Estimator):
+    kind = "auxiva"
+    state_type = AuxivaState
+    refine = staticmethod(refine)
+    by_position = True
+
+    def check(self, context: Context) -> None:
+        require(len(context.sources) == 2, "auxiva gives two sources")
+
+    def plan(self, context: Context, framing: Framing) -> AuxivaState:
+        """It starts with one source in each channel."""
+        bins = padded(len(framing.bins_hz()))
+        directions = np.zeros((2, 3, bins), np.float32)
+        directions[:, 0] = [[1], [-1]]
+        return AuxivaState(
+            order_step=framing.hop_ms / _ORDER_MEMORY_MS,
+            directions=directions,
+            moments=np.zeros((2, 4, bins), np.float32),
+            hints=np.zeros(bins, np.float32),
+            agreement=np.zeros(bins, np.float32),
+            weights=np.zeros(bins, np.float32),
+            powers=np.zeros(2, np.float32),
+            sums=np.zeros(4, np.float32),
+        )
+
+    def stages(self, context: Context) -> list[str]:
+        return ["AuxIVA"]

@@ -1,15 +1,20 @@
-"""Online DUET (Yilmaz and Rickard, 2004): each source has one balance and one delay.
+"""Online DUET (Yilmaz and Rickard, 2004): blind source separation by balance and delay.
 
 A bin votes for every pair that explains it, so delays that wrap its phase do no harm. Each source
 has a histogram of its own, in which a vote counts as far as it beats the other sources; so no two
 take the same peak, and each keeps its number.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from rtsep.dsp.functions import phasor
+from rtsep.dsp.stft import OnlineStft
 from rtsep.dsp.stokes import TINY, StokesVectors, load_point, normalise
 from rtsep.dsp.windows import Framing
+from rtsep.estimators.base import Context, Estimator
+from rtsep.estimators.estimate import Estimate
 from rtsep.runtime.jit import Floats, helper, inlined, kernel
 from rtsep.runtime.simd import LANES, Lanes, load, maximum, pad_lanes, padded, splat, store, total
 from rtsep.runtime.structs import Indices, Matrix, Struct, Tensor, Vector
@@ -18,38 +23,24 @@ from rtsep.runtime.structs import Indices, Matrix, Struct, Tensor, Vector
 DELAYS = np.sinh(np.linspace(-4, 4, 161)) / np.sinh(4) * 0.003
 _BALANCES = 17
 _VOTING_HZ = 4000
-_LEAST_FIT = 0.8  # the cosine between a bearing and a place, below which it casts no vote
+_LEAST_FIT = 0.8  # the cosine between a bin's Stokes vector and a direction, for it to vote
 _SOFTNESS = 0.01
 
 
-class Duet(Struct):
+class DuetState(Struct):
     turn: int = 0  # the source whose histogram is next; frames overlap, so one a hop is enough
-    radians: Vector  # per bin: its angular frequency
-    delays: Vector
-    balances: Matrix  # (2, balances): a place's first coordinate, and its radius in the others
+    radians: Vector  # per bin: its angular frequency, per second
+    delays: Vector  # in seconds
+    balances: Matrix  # (2, balances): a direction's first coordinate, and its radius in the rest
     votes: Tensor  # (sources, delays, balances)
     peaks: Indices  # per source: a flat index into its votes
     rival: Vector  # per voting bin: the best fit of the other sources
     aligned: Vector
 
 
-def plan_duet(framing: Framing, sources: int) -> Duet:
-    voters = padded(int(_VOTING_HZ / framing.bin_hz)) if sources else 0
-    angles = np.linspace(0, np.pi, _BALANCES)
-    return Duet(
-        radians=pad_lanes(2 * np.pi * framing.bins_hz() if sources else ()),
-        delays=DELAYS.astype(np.float32),
-        balances=np.array([np.cos(angles), np.sin(angles)], np.float32),
-        votes=np.zeros((sources, len(DELAYS), _BALANCES), np.float32),
-        peaks=np.full(sources, len(DELAYS) * _BALANCES // 2, np.int32),
-        rival=np.zeros(voters, np.float32),
-        aligned=np.zeros(voters, np.float32),
-    )
-
-
 @kernel
-def _align(duet: Duet, stokes: StokesVectors, delay: int, out: Floats) -> None:
-    """The part of each bearing that is in phase, once the delay is taken out."""
+def _align(duet: DuetState, stokes: StokesVectors, delay: int, out: Floats) -> None:
+    """Fill `out`, (bins,), with each Stokes vector's part in phase, once `delay` is taken out."""
     for at in range(0, len(out), LANES):
         _, re, im = load_point(stokes.points, at)
         cos, sin = phasor(load(duet.radians, at) * duet.delays[delay])
@@ -57,13 +48,13 @@ def _align(duet: Duet, stokes: StokesVectors, delay: int, out: Floats) -> None:
 
 
 @helper
-def _fit(duet: Duet, stokes: StokesVectors, balance: int, aligned: Floats, at: int) -> Lanes:
+def _fit(duet: DuetState, stokes: StokesVectors, balance: int, aligned: Floats, at: int) -> Lanes:
     first, radius = duet.balances[0, balance], duet.balances[1, balance]
     return first * load(stokes.points, at) + radius * load(aligned, at)
 
 
 @inlined
-def _vote(duet: Duet, stokes: StokesVectors, step: float) -> None:
+def _vote(duet: DuetState, stokes: StokesVectors, step: float) -> None:
     votes, rival, highest = duet.votes[duet.turn], duet.rival, 0.0
     for delay in range(len(votes)):
         _align(duet, stokes, delay, duet.aligned)
@@ -78,8 +69,9 @@ def _vote(duet: Duet, stokes: StokesVectors, step: float) -> None:
 
 
 @kernel
-def separate(duet: Duet, stokes: StokesVectors, step: float, masks: Floats) -> None:
-    """Fill `masks` by each bin's distance from the peaks, then learn from the frame by `step`."""
+def refine(duet: DuetState, _: OnlineStft, estimate: Estimate) -> None:
+    """Fill the masks by each bin's distance from the peaks, then learn from the frame."""
+    stokes, step, masks = estimate.cues.stokes, estimate.cues.step, estimate.masks
     duet.rival[:] = _LEAST_FIT
     for j in range(len(masks)):
         _align(duet, stokes, duet.peaks[j] // _BALANCES, masks[j])
@@ -91,3 +83,30 @@ def separate(duet: Duet, stokes: StokesVectors, step: float, masks: Floats) -> N
     normalise(masks)
     _vote(duet, stokes, min(step * len(masks), 1))
     duet.turn = (duet.turn + 1) % len(masks)
+
+
+@dataclass(frozen=True, eq=False)
+class Duet(Estimator):
+    kind = "duet"
+    state_type = DuetState
+    refine = staticmethod(refine)
+    by_position = True
+
+    def check(self, context: Context) -> None:
+        """It stores nothing, and finds any number of sources."""
+
+    def plan(self, context: Context, framing: Framing) -> DuetState:
+        sources, voters = len(context.sources), padded(int(_VOTING_HZ / framing.bin_hz))
+        angles = np.linspace(0, np.pi, _BALANCES)
+        return DuetState(
+            radians=pad_lanes(2 * np.pi * framing.bins_hz()),
+            delays=DELAYS.astype(np.float32),
+            balances=np.array([np.cos(angles), np.sin(angles)], np.float32),
+            votes=np.zeros((sources, len(DELAYS), _BALANCES), np.float32),
+            peaks=np.full(sources, len(DELAYS) * _BALANCES // 2, np.int32),
+            rival=np.zeros(voters, np.float32),
+            aligned=np.zeros(voters, np.float32),
+        )
+
+    def stages(self, context: Context) -> list[str]:
+        return ["DUET"]

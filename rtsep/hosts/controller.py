@@ -109,7 +109,7 @@ class Controller:
         """The playing preset, and its hops since the last call. For one thread only."""
         playing = self.playing
         engine, window = playing.instance.engine, playing.instance.engine.stft.analysis_window
-        return playing.preset, read_pictures(engine.tap, engine.estimator, playing.preset, window)
+        return playing.preset, read_pictures(engine.tap, playing.preset, window)
 
     def add_listener(self, listener: Listener) -> None:
         with self._lock:

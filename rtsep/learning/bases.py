@@ -8,11 +8,13 @@ from rtsep.dsp.bands import band_centres, plan_bands
 from rtsep.dsp.stft import plan_stft
 from rtsep.dsp.windows import Framing
 from rtsep.engine.pipeline import plan_framing
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.learning.frames import band_powers
-from rtsep.preset.model import Bases, Preset, Settings
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
 from rtsep.runtime.simd import aligned_zeros, padded
+from rtsep.settings import Settings
 
 _TOP_HZ = 16000
 _FRAME_STEP_SECONDS = 0.02
@@ -84,7 +86,7 @@ def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settin
         iterations = _ITERATIONS_OF_TWO if len(sounds) == 2 else ITERATIONS_OF_MORE
         settings = settings.changed(iterations=iterations)
     return Preset(
-        tuple(sounds), (0.0,) * len(sounds), settings, bands_hz, Bases.of(spectra, emphasis)
+        tuple(sounds), (0.0,) * len(sounds), settings, bands_hz, (Nmf.of(spectra, emphasis),)
     )
 
 
@@ -96,8 +98,8 @@ def learn_against_rest(
     frames = spectrogram(sound, sample_rate, settings, bands_hz)
     emphasis = _emphasis([frames], _WHITENING_AGAINST_REST)
     taught = learn_spectra(frames * emphasis, _BASES_AGAINST_REST, settings.beta)
-    bases = Bases.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
+    bases = Nmf.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
     settings = settings.changed(
         adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=2.5
     )
-    return Preset(names, (0.0, 0.0), settings, bands_hz, bases)
+    return Preset(names, (0.0, 0.0), settings, bands_hz, (bases,))

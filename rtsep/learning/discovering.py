@@ -10,7 +10,8 @@ from rtsep.learning.learn import Progress
 from rtsep.offline.method import Mixture
 from rtsep.offline.methods.timbre import cluster
 from rtsep.offline.options import SeparationOptions
-from rtsep.preset.model import Preset, Settings
+from rtsep.preset.model import Preset
+from rtsep.settings import Settings
 
 _EXCERPTS, _EXCERPT_SECONDS = 6, 10
 # Clusters hold some of each other's notes, and a sharper mask would sharpen those mistakes.

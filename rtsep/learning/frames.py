@@ -4,9 +4,10 @@ from rtsep.dsp.bands import Bands, pool, spread
 from rtsep.dsp.fft import rfft
 from rtsep.dsp.stft import OnlineStft, analyse, overlap_add
 from rtsep.dsp.vectors import copy, fill
-from rtsep.engine.estimator import estimate, prepare
+from rtsep.engine.cascade import run_estimators
 from rtsep.engine.filtering import source_spectrum
 from rtsep.engine.pipeline import Engine
+from rtsep.estimators.gru.network import GruState, describe
 from rtsep.runtime.jit import Floats, kernel
 from rtsep.runtime.simd import LANES, load, store
 
@@ -23,38 +24,47 @@ def band_powers(
 
 
 @kernel
-def tracker_inputs(
-    engine: Engine, signal: Floats, spectra: Floats, features: Floats, log_powers: Floats
+def network_inputs(
+    engine: Engine,
+    gru: GruState,
+    signal: Floats,
+    spectra: Floats,
+    features: Floats,
+    log_powers: Floats,
 ) -> None:
-    """Consecutive frames of `signal`, up to where the network takes over."""
+    """Consecutive frames of `signal`, up to where the last estimator, `gru`, takes over."""
+    stft, cascade, estimate = engine.stft, engine.cascade, engine.estimate
     for t in range(len(spectra)):
-        copy(signal[t * engine.stft.hop :], engine.history[0])
-        analyse(engine.stft, engine.history)
-        prepare(engine.estimator, engine.stft.power)
-        copy(engine.stft.spectra[0], spectra[t])
-        copy(engine.estimator.tracker.features, features[t])
-        copy(engine.estimator.log_powers, log_powers[t])
+        copy(signal[t * stft.hop :], engine.history[0])
+        analyse(stft, engine.history)
+        run_estimators(cascade, len(cascade.states.tags) - 1, stft, estimate)
+        describe(gru, estimate)
+        copy(stft.spectra[0], spectra[t])
+        copy(gru.features, features[t])
+        copy(estimate.log_powers, log_powers[t])
 
 
 @kernel
-def tracker_trace(engine: Engine, signal: Floats, trunks: Floats, log_powers: Floats) -> None:
-    """Per hop of `signal`: the last layer's input, and the estimate."""
-    estimator = engine.estimator
-    for t in range(len(trunks)):
-        copy(signal[t * engine.stft.hop :], engine.history[0])
-        analyse(engine.stft, engine.history)
-        estimate(estimator, engine.stft.power, engine.masks, True)
-        copy(estimator.tracker.trunk, trunks[t])
-        copy(estimator.log_powers, log_powers[t])
+def trace_estimates(
+    engine: Engine, watched: Floats, signal: Floats, seen: Floats, log_powers: Floats
+) -> None:
+    """Per hop of `signal`: the array `watched` in an estimator's state, and the estimate."""
+    stft, cascade, estimate = engine.stft, engine.cascade, engine.estimate
+    for t in range(len(seen)):
+        copy(signal[t * stft.hop :], engine.history[0])
+        analyse(stft, engine.history)
+        run_estimators(cascade, len(cascade.states.tags), stft, estimate)
+        copy(watched, seen[t])
+        copy(estimate.log_powers, log_powers[t])
 
 
 @kernel
 def render(engine: Engine, spectra: Floats, masks: Floats, stems: Floats) -> None:
     """Add to `stems` the sound of `spectra` under `masks`, (frames, sources, bands)."""
-    mask = engine.masks[0]
+    mask = engine.estimate.masks[0]
     for t in range(len(spectra)):
         for source in range(len(stems)):
-            spread(engine.estimator.bands, masks[t, source], mask)
+            spread(engine.estimate.bands, masks[t, source], mask)
             source_spectrum(engine.filter, 0, source, mask, spectra[t])
             overlap_add(engine.stft, engine.filter.spectrum, stems[source, t * engine.stft.hop :])
 
@@ -62,7 +72,7 @@ def render(engine: Engine, spectra: Floats, masks: Floats, stems: Floats) -> Non
 @kernel
 def render_gradient(engine: Engine, spectra: Floats, masks: Floats, stems: Floats) -> None:
     """The transpose of `render`: from a gradient in `stems` to the gradient in `masks`."""
-    stft, bands, per_bin = engine.stft, engine.estimator.bands, engine.masks[0]
+    stft, bands, per_bin = engine.stft, engine.estimate.bands, engine.estimate.masks[0]
     frame, window, spectrum = stft.frame, stft.synthesis_window, engine.filter.spectrum
     newest, bins = frame[len(stft.analysis_window) - len(window) :], len(per_bin)
     fill(frame, 0.0)

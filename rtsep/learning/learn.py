@@ -10,7 +10,8 @@ from rtsep.learning.bases import learn_against_rest, learn_apart
 from rtsep.learning.examples import Example, gather
 from rtsep.learning.extending import extend
 from rtsep.learning.validation import ValidationMixture, hold_back, tune
-from rtsep.preset.model import Preset, Settings, check_names
+from rtsep.preset.model import Preset, check_names
+from rtsep.settings import Settings
 
 # Called with what is happening and how much of it is done, from 0 to 1. Raising cancels.
 Progress = Callable[[str, float], None]
@@ -31,7 +32,7 @@ def learn(
 
     An example is an array of (frames,) or (frames, channels) at `sample_rate`, a file, a folder,
     or a list of these. Silence is ignored. A single example gives that source and `rest`. With a
-    `base`, the examples add to its sources, or become new ones. `refine_seconds` trains a tracker
+    `base`, the examples add to its sources, or become new ones. `refine_seconds` trains a network
     for that long, and needs the `train` extra.
 
     Choices are made on a remix of held-back audio, whose scores the preset keeps in `scores_db`.

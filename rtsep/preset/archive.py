@@ -1,4 +1,4 @@
-"""The `.rtsep` file: a ZIP archive of `manifest.json` and plain `.npy` arrays."""
+"""The `.rtsep` container: a ZIP archive of `manifest.json` and the `.npy` arrays that it names."""
 
 import dataclasses
 import io
@@ -6,22 +6,23 @@ import re
 import textwrap
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from rtsep.errors import PresetError, RtsepError
-from rtsep.limits import MAX_PRESET_BYTES, SILENT_DB
+from rtsep.limits import MAX_PRESET_BYTES
 from rtsep.output import replacing
-from rtsep.preset.model import Bases, Network, Preset, Settings
 
-FORMAT_VERSION = 1
+Stored = TypeVar("Stored")
+
 SUFFIX = ".rtsep"
 _MANIFEST = "manifest.json"
-_PARTS: dict[str, Any] = {"bases": Bases, "network": Network}
 _MAX_MEMBERS, _MAX_MANIFEST_BYTES = 1000, 2**20
 # numpy's own reader evaluates the header as Python, and allocates whatever that declares.
 _NPY_HEADER = re.compile(
@@ -41,51 +42,69 @@ _DAMAGE = (
 )
 
 
-class _Version(msgspec.Struct):
-    format_version: int
+def write_archive(manifest: dict[str, Any], path: Path, *, force: bool) -> None:
+    """Each array in `manifest`, at any depth, becomes a member whose name takes its place."""
+    members: dict[str, bytes] = {}
 
+    def stored(value: Any, *keys: str) -> Any:
+        if isinstance(value, np.ndarray):
+            np.save(content := io.BytesIO(), value, allow_pickle=False)
+            members[name := f"{'/'.join(keys)}.npy"] = content.getvalue()
+            return name
+        if dataclasses.is_dataclass(value):
+            value = vars(value)
+        if isinstance(value, dict):
+            return {key: stored(each, *keys, key) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [stored(each, *keys, str(i)) for i, each in enumerate(value)]
+        return value
 
-class _Source(msgspec.Struct):
-    name: str
-    fader_db: float
-
-
-class _Manifest(_Version):
-    description: str
-    sources: list[_Source]
-    settings: Settings
-    scores_db: dict[str, float]
-    credits: tuple[str, ...]
-
-
-def write_preset(preset: Preset, path: Path, *, force: bool) -> Path:
-    faders = zip(preset.sources, preset.faders_db, strict=True)
-    manifest = _Manifest(
-        FORMAT_VERSION,
-        preset.description,
-        [_Source(name, max(float(gain_db), SILENT_DB)) for name, gain_db in faders],
-        preset.settings,
-        preset.scores_db,
-        preset.credits,
-    )
-    arrays = {"bands_hz": preset.bands_hz}
-    for name in _PARTS:
-        if part := getattr(preset, name):
-            arrays |= {f"{name}/{field}": array for field, array in vars(part).items()}
-    members = {_MANIFEST: msgspec.json.format(msgspec.json.encode(manifest))}
-    for name, array in arrays.items():
-        np.save(content := io.BytesIO(), array, allow_pickle=False)
-        members[f"{name}.npy"] = content.getvalue()
+    text = msgspec.json.format(msgspec.json.encode(stored(manifest)))
     with replacing(path, force=force) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, data in members.items():  # undated, so that equal presets are equal files
+        # Undated, so that equal presets are equal files.
+        for name, data in ({_MANIFEST: text} | members).items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return path
 
 
-def read_preset(path: Path) -> Preset:
+class Archive:
+    def __init__(self, packed: zipfile.ZipFile) -> None:
+        self._packed, self.members = packed, packed.namelist()
+        self._read: set[str] = set()
+
+    def manifest(self) -> dict[str, Any]:
+        return msgspec.json.decode(self._content(_MANIFEST), type=dict[str, Any])
+
+    def convert(self, part: dict[str, Any], kind: type[Stored]) -> Stored:
+        """A part of the manifest as a dataclass, with its types checked and its arrays read."""
+        return msgspec.convert(part, kind, dec_hook=lambda _, name: self._array(name))
+
+    def _content(self, name: str) -> bytes:
+        if name not in self.members:
+            raise zipfile.BadZipFile(f"it lacks {name}")
+        if name in self._read:  # or a small file could fill the memory
+            raise zipfile.BadZipFile(f"it uses {name} twice")
+        self._read.add(name)
+        info = self._packed.getinfo(name)
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile(f"{name} has an unknown compression")
+        with self._packed.open(name) as member:
+            return member.read(info.file_size)  # the bound holds even if that size is false
+
+    def _array(self, name: str) -> NDArray[Any]:
+        if not (header := _NPY_HEADER.match(data := self._content(name))):
+            raise zipfile.BadZipFile(f"{name} is not plain numbers, and no pickle is loaded")
+        values = np.frombuffer(data, header[1].decode(), offset=header.end())
+        shape = [int(length) for length in re.findall(rb"[0-9]+", header[3])]
+        return values.reshape(shape, order="F" if header[2] == b"True" else "C").copy()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Archive]:
+    """Whatever is wrong with the file, here or in the `with` block, becomes one `PresetError`."""
     try:
-        with _open(path) as archive:
-            return _read(archive)
+        with _open(path) as packed:
+            yield Archive(packed)
+        return
     except OSError as error:
         cause = error.strerror or "it is damaged"
     except RtsepError as error:
@@ -111,42 +130,3 @@ def _open(path: Path) -> zipfile.ZipFile:
     if sizes.get(_MANIFEST, 0) > _MAX_MANIFEST_BYTES:
         raise PresetError(f"its manifest is larger than {_MAX_MANIFEST_BYTES >> 20} MiB")
     return archive
-
-
-def _read(archive: zipfile.ZipFile) -> Preset:
-    def content(name: str) -> bytes:
-        if name not in archive.namelist():
-            raise zipfile.BadZipFile(f"it lacks {name}")
-        if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise zipfile.BadZipFile(f"{name} has an unknown compression")
-        with archive.open(name) as member:  # the bound holds even if the declared size is false
-            return member.read(archive.getinfo(name).file_size)
-
-    def array(name: str) -> NDArray[Any]:
-        if not (header := _NPY_HEADER.match(data := content(f"{name}.npy"))):
-            raise ValueError(f"{name} is not plain numbers, and no pickle is loaded")
-        values = np.frombuffer(data, header[1].decode(), offset=header.end())
-        shape = [int(length) for length in re.findall(rb"[0-9]+", header[3])]
-        return values.reshape(shape, order="F" if header[2] == b"True" else "C").copy()
-
-    version = msgspec.json.decode(content(_MANIFEST), type=_Version).format_version
-    if version != FORMAT_VERSION:
-        raise PresetError(
-            f"its format is version {version} and this rtsep reads {FORMAT_VERSION}; upgrade rtsep"
-        )
-    manifest = msgspec.json.decode(content(_MANIFEST), type=_Manifest)
-    parts = {
-        name: part(*(array(f"{name}/{field.name}") for field in dataclasses.fields(part)))
-        for name, part in _PARTS.items()
-        if any(member.startswith(f"{name}/") for member in archive.namelist())
-    }
-    return Preset(
-        sources=tuple(source.name for source in manifest.sources),
-        faders_db=tuple(source.fader_db for source in manifest.sources),
-        settings=manifest.settings,
-        bands_hz=array("bands_hz"),
-        description=manifest.description,
-        credits=manifest.credits,
-        scores_db=manifest.scores_db,
-        **parts,
-    )

@@ -9,10 +9,19 @@ from platformdirs import user_data_path
 from rtsep import limits
 from rtsep.dsp.bands import band_centres
 from rtsep.errors import ParameterError, PresetError
-from rtsep.preset.archive import SUFFIX, read_preset
-from rtsep.preset.model import LIVE_METHODS, Preset, Settings, numbered_names
+from rtsep.estimators.auxiva import Auxiva
+from rtsep.estimators.duet import Duet
+from rtsep.preset.archive import SUFFIX, opened
+from rtsep.preset.manifest import from_manifest
+from rtsep.preset.model import Preset, numbered_names
+from rtsep.settings import Settings
 
 METHOD_LATENCY_MS = 64.0
+# The methods that run live: each one's analysis window in milliseconds, and what it does.
+LIVE_METHODS = {
+    "auxiva": (128, "Two talkers at two microphones, by cancelling each from the other."),
+    "duet": (64, "Sources at two microphones or in a panned mix, by balance and delay."),
+}
 
 
 def user_folder() -> Path:
@@ -29,6 +38,11 @@ def destination(name_or_path: str) -> Path:
     path = Path(name_or_path).expanduser()
     is_name = path.name == name_or_path and not path.suffix
     return user_folder() / f"{name_or_path}{SUFFIX}" if is_name else path
+
+
+def read_preset(path: Path) -> Preset:
+    with opened(path) as archive:
+        return Preset(**from_manifest(archive))
 
 
 def load_preset(name_or_path: str | os.PathLike[str]) -> Preset:
@@ -60,6 +74,6 @@ def method_preset(name: str, sources: int | None = None) -> Preset:
         faders_db=(0.0,) * count,
         settings=Settings(latency_ms=METHOD_LATENCY_MS, window_ms=window_ms, completion_ms=0),
         bands_hz=band_centres(step_hz=16, knee_hz=1200, top_hz=20_000),  # only for pictures
+        estimators=(Duet(), Auxiva()) if name == "auxiva" else (Duet(),),
         description=description,
-        method=name,
     )

@@ -46,6 +46,11 @@ def pad_lanes(values: ArrayLike) -> NDArray[np.float32]:
     return result
 
 
+def padded_zeros(*shape: int) -> NDArray[np.float32]:
+    """Aligned zeros whose last axis is `padded`."""
+    return aligned_zeros(*shape[:-1], padded(shape[-1]))
+
+
 class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("Lanes")

@@ -37,6 +37,7 @@ Int8Matrix = Annotated[NDArray[np.int8], types.int8[:, ::1]]
 # Between threads: kernels read it with acquire and write it with release ordering.
 Atomic = Annotated[int, types.uint64]
 
+LINE_BYTES = 64  # of the processor's cache
 _SCALARS = {int: types.int64, float: types.float64}
 _WORD = ir.IntType(64)
 _POINTER = ir.IntType(8).as_pointer()
@@ -86,7 +87,7 @@ class Struct:
                 value = np.ascontiguousarray(value, as_dtype(kind.dtype))
                 header[word + 1 : word + 1 + kind.ndim] = value.shape
             content = value.buffer if isinstance(value, Struct) else value.ravel().view(np.uint8)
-            header[word] = size = size + -size % 64
+            header[word] = size = size + -size % LINE_BYTES
             parts.append((size, content))
             size += len(content)
         buffer = aligned_zeros(size, dtype=np.uint8)

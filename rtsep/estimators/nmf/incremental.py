@@ -5,7 +5,9 @@ beta 2 (Euclidean) model magnitude. Each frame is scaled to sum to one, so level
 """
 
 from rtsep.dsp.functions import exp, log
+from rtsep.dsp.stft import OnlineStft
 from rtsep.dsp.vectors import combine, project, sum_of
+from rtsep.estimators.estimate import Estimate
 from rtsep.runtime.jit import Floats, kernel
 from rtsep.runtime.simd import LANES, load, maximum, minimum, sqrt, store
 from rtsep.runtime.structs import Indices, Matrix, Struct, Vector
@@ -18,10 +20,11 @@ RELAXATION = 1.8
 _ADAPTIVE_FLOOR = 1e-6  # per band: what lets an adaptive basis grow where it was empty
 
 
-class Nmf(Struct):
+class NmfState(Struct):
     beta: int
     iterations: int
     sparsity: float
+    exponent: float  # from a source's model to its weight in the mask
     adaptation: float  # how far the last source's bases move towards a frame; zero if fixed
     bases: Matrix  # (bases, bands); each sums to one, or is padding
     bounds: Indices  # source j owns bases bounds[j] to bounds[j + 1]
@@ -36,8 +39,8 @@ class Nmf(Struct):
 
 
 @kernel
-def observe(nmf: Nmf, power: Floats) -> None:
-    """Make this frame the target, and start from the last frame's activations."""
+def observe(nmf: NmfState, power: Floats) -> None:
+    """Make `power`, (bands,), the target, and start from the last frame's activations."""
     target, emphasis, activations = nmf.target, nmf.emphasis, nmf.activations
     for at in range(0, len(target), LANES):
         value = load(power, at) if nmf.beta == 0 else sqrt(load(power, at))
@@ -51,7 +54,7 @@ def observe(nmf: Nmf, power: Floats) -> None:
 
 
 @kernel
-def update(nmf: Nmf) -> None:
+def update(nmf: NmfState) -> None:
     """One step down the beta divergence plus `sparsity` * mean(log(1 + K * activations))."""
     bases, activations, target, model = nmf.bases, nmf.activations, nmf.target, nmf.model
     ratio, numerator, denominator, beta = nmf.ratio, nmf.numerator, nmf.denominator, nmf.beta
@@ -73,7 +76,7 @@ def update(nmf: Nmf) -> None:
 
 
 @kernel
-def adapt(nmf: Nmf) -> None:
+def adapt(nmf: NmfState) -> None:
     """Move each of the last source's bases towards its own share of this frame."""
     target, model, ratio = nmf.target, nmf.model, nmf.ratio
     combine(nmf.activations, nmf.bases, model)
@@ -92,6 +95,22 @@ def adapt(nmf: Nmf) -> None:
 
 
 @kernel
-def source_model(nmf: Nmf, source: int, out: Floats) -> None:
+def source_model(nmf: NmfState, source: int, out: Floats) -> None:
+    """Fill `out`, (bands,), with the source's part of the model."""
     first, last = nmf.bounds[source], nmf.bounds[source + 1]
     combine(nmf.activations[first:last], nmf.bases[first:last], out)
+
+
+@kernel
+def refine(nmf: NmfState, _: OnlineStft, estimate: Estimate) -> None:
+    """Fit the activations to the frame, and add each source's log model to its log power."""
+    observe(nmf, estimate.power)
+    for _round in range(nmf.iterations):
+        update(nmf)
+    for source in range(len(estimate.log_powers)):
+        row, model = estimate.log_powers[source], nmf.model
+        source_model(nmf, source, model)
+        for at in range(0, len(row), LANES):
+            store(row, at, load(row, at) + nmf.exponent * log(load(model, at) + FLOOR))
+    if estimate.trusted and nmf.adaptation:
+        adapt(nmf)

@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-LINE_BYTES = 64  # every array of a state starts on such a line, so equal arrays give equal lines
+from rtsep.runtime.structs import LINE_BYTES
 
 
 class Pool:
+    """Every array of a state starts on a cache line, so equal arrays give equal lines."""
+
     def __init__(self) -> None:
         self._numbers: dict[bytes, int] = {}
 

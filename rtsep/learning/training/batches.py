@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from rtsep.engine.cascade import state_of
 from rtsep.engine.pipeline import plan_engine, plan_framing
-from rtsep.learning.frames import render, render_gradient, tracker_inputs
+from rtsep.learning.frames import network_inputs, render, render_gradient
 from rtsep.learning.training.augment import rms
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
@@ -44,10 +45,10 @@ class Batch:
         self._fresh = self._engines[0].buffer.copy()
         self._remixes = [np.zeros((0, 0), np.float32)] * streams  # what is left of each
         engine, sources = self._engines[0], len(preset.sources)
-        tracker = engine.estimator.tracker
+        tracker = state_of(engine.cascade, -1)
         self._spectra = aligned_zeros(streams, hops, *engine.stft.spectra.shape[1:])
         self.features = aligned_zeros(streams, hops, *tracker.features.shape)
-        self.log_powers = aligned_zeros(streams, hops, *engine.estimator.log_powers.shape)
+        self.log_powers = aligned_zeros(streams, hops, *engine.estimate.log_powers.shape)
         self.state = np.zeros((len(tracker.state), streams, len(tracker.trunk)), np.float32)
         # Only here do all the frames overlap that the live engine would add.
         self._whole = slice(framing.latency - framing.hop, hops * framing.hop)
@@ -68,7 +69,14 @@ class Batch:
                 engine.buffer[:], self.state[:, i] = self._fresh, 0
         stems, self._remixes[i] = self._remixes[i], self._remixes[i][:, chunk:]
         mixture = stems[:, : framing.past + chunk].sum(axis=0)
-        tracker_inputs(engine, mixture, self._spectra[i], self.features[i], self.log_powers[i])
+        network_inputs(
+            engine,
+            state_of(engine.cascade, -1),
+            mixture,
+            self._spectra[i],
+            self.features[i],
+            self.log_powers[i],
+        )
         self.stems[i] = stems[:, framing.past - framing.latency :][:, self._whole]
 
     def _blank_stems(self) -> Floats:

@@ -1,11 +1,11 @@
 """Training a tracker on the user's own examples."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from rtsep.dsp.bands import band_centres
+from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.learning.training.remixing import ExampleRemix
 from rtsep.learning.training.trainer import Course, Trainer
 from rtsep.learning.training.weights import initial_parameters, to_network
@@ -28,7 +28,7 @@ def with_tracker(preset: Preset) -> Preset:
         layers=_LAYERS,
         with_prior=True,
     )
-    return replace(preset, network=to_network(parameters, bands_hz)).with_settings(smoothing_ms=0)
+    return preset.with_estimator(to_network(parameters, bands_hz)).with_settings(smoothing_ms=0)
 
 
 def refine(
@@ -38,8 +38,8 @@ def refine(
     seconds: float,
     on_progress: Callable[[float], None],
 ) -> Preset:
-    rate = _TRAINED_RATE if preset.network else _FRESH_RATE
+    rate = _TRAINED_RATE if preset.find(GruNetwork) else _FRESH_RATE
     course = Course(seconds, (sample_rate,) * 2, _STREAMS, _HOPS, _CHUNKS, learning_rate=rate)
-    start = (preset if preset.network else with_tracker(preset)).with_settings(kappa=0)
+    start = (preset if preset.find(GruNetwork) else with_tracker(preset)).with_settings(kappa=0)
     trainer = Trainer(start, ExampleRemix(preset.sources, sounds, sample_rate), course)
     return trainer.train(lambda _: on_progress(trainer.trained_seconds / seconds))

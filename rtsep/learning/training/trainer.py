@@ -14,12 +14,13 @@ import optax
 from jax import Array
 
 from rtsep.dsp.bands import plan_bands, spread
+from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.learning.training.batches import Batch, Remix
 from rtsep.learning.training.loss import error_db, perceptual_error
 from rtsep.learning.training.network import log_gains
 from rtsep.learning.training.weights import Parameters, from_network, to_network
 from rtsep.output import replacing
-from rtsep.preset.model import Network, Preset
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
 from rtsep.runtime.simd import pad_lanes, padded
 
@@ -42,7 +43,7 @@ class Course:
     )
 
 
-def _spreading(preset: Preset, network: Network) -> Floats:
+def _spreading(preset: Preset, network: GruNetwork) -> Floats:
     """The matrix that does what the engine's `spread` does, from the tracker's bands."""
     bands = plan_bands(network.bands_hz, preset.bands_hz)
     matrix = np.zeros((padded(bands.count), padded(len(preset.bands_hz))), np.float32)
@@ -55,9 +56,10 @@ class Trainer:
     """Continues from the network in `preset`. JAX uses a GPU if it was installed with one."""
 
     def __init__(self, preset: Preset, remix: Remix, course: Course) -> None:
-        assert preset.network
-        self._preset, self._network, self._course = preset, preset.network, course
-        self._spreading = _spreading(preset, preset.network) if preset.bases else None
+        network = preset.find(GruNetwork)
+        assert network
+        self._preset, self._network, self._course = preset, network, course
+        self._spreading = _spreading(preset, network) if network.with_prior else None
         shape = course.streams, course.hops, course.chunks
         self._batches = [Batch(preset, remix, rate, *shape) for rate in course.sample_rates]
         # Muon's orthogonal steps get further than Adam's in the minutes that a processor has.
@@ -65,7 +67,7 @@ class Trainer:
             optax.clip_by_global_norm(5.0),
             optax.contrib.muon(1.0, weight_decay=course.weight_decay, consistent_rms=0.2),
         )
-        self.parameters = from_network(preset.network)
+        self.parameters = from_network(network)
         self._moments = self._optimiser.init(self.parameters)
         self.steps, self.trained_seconds = 0, 0.0
 
@@ -118,8 +120,10 @@ class Trainer:
         return float(loss)
 
     def preset(self) -> Preset:
-        network = to_network(self.parameters, self._network.bands_hz, self._network.experience)
-        return dataclasses.replace(self._preset, network=network)
+        network = to_network(
+            self.parameters, self._network.bands_hz, self._network.activation_moments
+        )
+        return self._preset.with_estimator(network)
 
     def save(self, path: Path) -> None:
         leaves = jax.tree.leaves((self.parameters, self._moments))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rtsep.estimators.gru import OWN_FEATURES
-from rtsep.preset.model import Network
+from rtsep.estimators.gru.estimator import GruNetwork, layer_shapes
+from rtsep.estimators.gru.network import OWN_FEATURES
 from rtsep.runtime.jit import Floats
 from rtsep.runtime.simd import padded
 
@@ -24,16 +24,19 @@ def initial_parameters(
     recurrent = [layer(units, 3 * units, gain=0.7) for _ in range(2 * layers)]
     for gates in recurrent[::2]:  # memories from one hop to about fifty
         gates["bias"][units : 2 * units] = np.linspace(-1, 4, units)
+    shapes = layer_shapes(
+        bands=bands, sources=sources, units=units, layers=layers, with_prior=with_prior
+    )
     return {
-        "first": layer(padded(bands) * (OWN_FEATURES + sources * with_prior), units),
+        "first": layer(*shapes["first"][::-1]),
         "recurrent": recurrent,
-        "last": layer(units, 2 * sources * padded(bands), gain=0),  # at first it changes nothing
+        "last": layer(*shapes["last"][::-1], gain=0),  # at first it changes nothing
     }
 
 
 def to_network(
     parameters: Parameters, bands_hz: Floats, experience: Floats | None = None
-) -> Network:
+) -> GruNetwork:
     """Round the weights to int8, with one scale per output."""
     arrays: dict[str, Any] = {}
     for name, layers in parameters.items():
@@ -45,10 +48,11 @@ def to_network(
     if experience is None:
         sources, units = len(arrays["last"]) // (2 * padded(len(bands_hz))), len(arrays["first"])
         experience = np.zeros((sources, units, units), np.float32)
-    return Network(bands_hz=bands_hz, experience=experience, **arrays)
+    with_prior = arrays["first"].shape[1] > OWN_FEATURES * padded(len(bands_hz))
+    return GruNetwork(bands_hz, with_prior, activation_moments=experience, **arrays)
 
 
-def from_network(network: Network) -> Parameters:
+def from_network(network: GruNetwork) -> Parameters:
     def layers(name: str, count: int) -> list[dict[str, Floats]]:
         scale, bias = getattr(network, f"{name}_affine")
         weights = getattr(network, name) * scale[:, None]

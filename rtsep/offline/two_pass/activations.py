@@ -7,11 +7,12 @@ notes that were not taught. Those can fit the wrong source too, so a fit without
 import numpy as np
 
 from rtsep.dsp.bands import plan_bands, pool, spread
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.estimators.nmf.factorisation import even_activations, improve, sharpened
 from rtsep.estimators.nmf.incremental import FLOOR
 from rtsep.offline.filters.wiener import shares, wiener
 from rtsep.offline.stft import SymmetricStft, mean_power
-from rtsep.preset.model import Bases, Preset
+from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats, Ints
 from rtsep.runtime.simd import pad_lanes
 
@@ -29,7 +30,7 @@ _TRUST = 0.7  # in the fit with transposed bases
 class Activations:
     piece_seconds = 4
 
-    def __init__(self, preset: Preset, bases: Bases, sample_rate: int) -> None:
+    def __init__(self, preset: Preset, bases: Nmf, sample_rate: int) -> None:
         self._settings, self._sources = preset.settings, len(preset.sources)
         self._stft = SymmetricStft.of(sample_rate, _LONGER * preset.settings.window_ms)
         self._bands = plan_bands(preset.bands_hz, self._stft.bins_hz)
@@ -75,8 +76,7 @@ class Activations:
         activations, bases = self._settled(frames, start, used, _LATER_ROUNDS, _ADAPTING_ROUNDS)
         owned = (self._owners[used] == source for source in range(self._sources))
         models = np.stack([activations[:, own] @ bases[own] for own in owned])
-        exponent = self._settings.mask_exponent / (2 if self._settings.beta == 0 else 1)
-        return shares(shares(models) ** exponent)
+        return shares(shares(models) ** self._settings.model_exponent)
 
     def _settled(
         self, frames: Floats, activations: Floats, used: Ints, rounds: int, adapting: int
@@ -94,7 +94,7 @@ class Activations:
         return activations, bases
 
 
-def _transposed(bases: Bases, bands_hz: Floats) -> Floats:
+def _transposed(bases: Nmf, bands_hz: Floats) -> Floats:
     plain = bases.spectra / (bases.emphasis + FLOOR)
     moved = [np.interp(bands_hz / 2 ** (by / 12), bands_hz, x) for by in _SEMITONES for x in plain]
     spectra = np.array(moved, np.float32) * (bases.emphasis + FLOOR) + FLOOR

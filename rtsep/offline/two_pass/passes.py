@@ -22,8 +22,9 @@ class Passes:
     def __init__(self, preset: Preset, sample_rate: int) -> None:
         self._sample_rate = sample_rate
         self._passes = [(preset, 1, 0.35), (preset, -1, 0.25)]  # with direction and weight
-        if not preset.bases:  # which fit only the pitches that they were taught
-            self._passes += [(_detuned(preset, _DETUNING**way), 1, 0.2) for way in (1, -1)]
+        for ratio in (_DETUNING, 1 / _DETUNING):
+            if detuned := _detuned(preset, ratio):
+                self._passes.append((detuned, 1, 0.2))
 
     def __call__(self, audio: Floats) -> Floats:
         run_up = min(round(_RUN_UP_SECONDS * self._sample_rate), len(audio))
@@ -41,8 +42,12 @@ class Passes:
         return mean
 
 
-def _detuned(preset: Preset, ratio: float) -> Preset:
-    """With its bands moved, so that the network hears the same sound at another pitch."""
-    assert preset.network
-    network = replace(preset.network, bands_hz=preset.network.bands_hz * ratio)
-    return replace(preset, bands_hz=preset.bands_hz * ratio, network=network)
+def _detuned(preset: Preset, ratio: float) -> Preset | None:
+    """With its bands moved, so that a network hears the same sound at another pitch.
+
+    None if it has bases, which fit only the pitches that they were taught.
+    """
+    estimators = tuple(moved for each in preset.estimators if (moved := each.transposed(ratio)))
+    if len(estimators) < len(preset.estimators):
+        return None
+    return replace(preset, bands_hz=preset.bands_hz * ratio, estimators=estimators)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.offline.filters.wiener import WienerFilter, shares
 from rtsep.offline.pieces import piecewise
 from rtsep.offline.stft import SymmetricStft, mean_power
@@ -37,9 +38,10 @@ def two_pass_stems(
     sample_rate: int,
     channels: int,
 ) -> Iterator[Floats]:
+    first, *others = preset.estimators
     drafter = (
-        Activations(preset, preset.bases, sample_rate)
-        if preset.bases and not (preset.network or preset.settings.adaptation_ms)
+        Activations(preset, first, sample_rate)
+        if isinstance(first, Nmf) and not (others or preset.settings.adaptation_ms)
         else Passes(preset, sample_rate)
     )
     filter_, stft = _FILTERS[filter_name or "caw"], SymmetricStft.of(sample_rate, _WINDOW_MS)

@@ -1,0 +1,1 @@
+"""A neural mask estimator: a small causal network of gated recurrent units (GRU)."""
