@@ -1,5 +1,7 @@
 """What a user's mistake raises. Each message is one line with the cause and the cure."""
 
+OUT_OF_MEMORY = "There is not enough memory; close other programs, or lower the sample rate."
+
 
 class RtsepError(Exception):
     """The base of every error that rtsep raises on purpose."""

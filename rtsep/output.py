@@ -3,7 +3,10 @@
 import os
 import re
 import secrets
+import socket
+import threading
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +16,9 @@ from rtsep.errors import OutputError
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^[. ]|[. ]$')
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _MAX_NAME_BYTES = 200
+# It names the machine, since a process's number means nothing to others that share the folder.
+_PART_PREFIX = f".rtsep-{zlib.crc32(os.fsencode(socket.gethostname())):08x}-"
+_FOLDERS = threading.Lock()  # no thread removes a folder that another is about to write in
 
 
 def file_names(names: Iterable[str]) -> list[str]:
@@ -42,6 +48,20 @@ def check_free(paths: Iterable[Path], force: bool) -> None:
             )
 
 
+def check_not_input(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Not even force replaces what a command reads, under whatever name or link."""
+    if existing := {identity(path): path for path in outputs if os.path.exists(path)}:
+        for path in inputs:
+            if os.path.exists(path) and (same := existing.get(identity(path))):
+                raise OutputError(f"{same} is an input of this command; choose another output.")
+
+
+def identity(path: Path) -> object:
+    """The same for all the names of a file. Some network drives do not number their files."""
+    status = path.stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Make the folder of `path`, and report the system's refusals as `OutputError`."""
@@ -54,12 +74,27 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
+def no_empty_folders(paths: Iterable[Path]) -> Iterator[None]:
+    """Afterwards, remove the folders that were made for these paths and hold nothing."""
+    new = {folder for path in paths for folder in path.parents if not os.path.lexists(folder)}
+    try:
+        yield
+    finally:
+        for folder in sorted(new, reverse=True):
+            with _FOLDERS, suppress(OSError):
+                folder.rmdir()
+
+
+@contextmanager
 def replacing(path: Path, *, force: bool) -> Iterator[Path]:
     """Yields a temporary path, which becomes `path` only if the block finishes."""
-    with writing(path):
+    temporary = path.parent / f"{_PART_PREFIX}{os.getpid()}-{secrets.token_hex(4)}.part"
+    with no_empty_folders([path]), writing(path):
         check_free([path], force)
-        temporary = path.with_name(f".{secrets.token_hex(6)}.part")
+        remove_abandoned(path.parent)
         try:
+            with _FOLDERS, writing(path):
+                temporary.touch()
             yield temporary
             with temporary.open("r+b") as file:  # or a power cut could lose both old and new
                 os.fsync(file.fileno())
@@ -68,3 +103,13 @@ def replacing(path: Path, *, force: bool) -> Iterator[Path]:
         finally:
             with suppress(OSError):  # which would hide the first cause
                 temporary.unlink()
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Remove the temporary files of this machine's runs that were killed."""
+    for path in folder.glob(f"{_PART_PREFIX}*.part"):
+        import psutil  # slow to import, and seldom needed
+
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(path.name.split("-")[2])):
+                path.unlink()

@@ -86,3 +86,9 @@ def test_a_damaged_demo_preset_is_learned_again(user):
     window = user.open()
     assert window.session.console.preset.sources == ("flute", "guitar", "drums")
     assert window.banner.isHidden()
+
+
+def test_settings_saved_with_a_byte_order_mark_are_kept():
+    settings_path().parent.mkdir(parents=True)
+    settings_path().write_text('{"preset": "café"}', "utf-8-sig")
+    assert load_settings().preset == "café"

@@ -55,7 +55,7 @@ def load_settings() -> WindowSettings:
     path = settings_path()
     with suppress(OSError):
         try:
-            return msgspec.json.decode(path.read_bytes(), type=WindowSettings)
+            return msgspec.json.decode(path.read_text("utf-8-sig"), type=WindowSettings)
         except (msgspec.DecodeError, ValueError, RecursionError):
             path.replace(path.with_suffix(".damaged"))
     return WindowSettings()

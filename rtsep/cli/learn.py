@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
@@ -92,11 +93,14 @@ def learn(
     sources = _parse_examples(examples) if count is None else {}
 
     import rtsep
+    from rtsep.io.decoding import audio_files
     from rtsep.learning.discovering import discover
-    from rtsep.output import check_free
+    from rtsep.output import check_free, check_not_input
     from rtsep.preset.library import destination
 
     path = destination(output)
+    heard = [Path(os.path.expanduser(x)) for each in sources.values() or [examples] for x in each]
+    check_not_input([path], (file for each in heard for file in audio_files(each)))
     check_free([path], force)
     chosen = {"beta": beta, "sparsity": sparsity, "latency_ms": latency_ms}
     changes = {name: value for name, value in chosen.items() if value is not None}

@@ -1,5 +1,6 @@
 """The `rtsep` command."""
 
+import logging
 import signal
 import sys
 
@@ -17,8 +18,8 @@ from rtsep.cli.listings import devices, methods, presets
 from rtsep.cli.live import live
 from rtsep.cli.pipe import pipe
 from rtsep.cli.separate import separate
-from rtsep.cli.terminal import complain
-from rtsep.errors import RtsepError
+from rtsep.cli.terminal import complain, note
+from rtsep.errors import OUT_OF_MEMORY, RtsepError
 
 
 @click.group(
@@ -51,9 +52,22 @@ def cli(context: click.Context) -> None:
         context.invoke(gui)
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # a closing terminal and its shell each send one
+    raise KeyboardInterrupt
+
+
 def run() -> None:
     """Every mistake ends in one line on standard error, and a non-zero exit."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, _interrupt)
+    logging.getLogger("rtsep").addHandler(_Notes())
     try:
         sys.exit(cli.main(prog_name="rtsep", standalone_mode=False))
     except click.UsageError as error:
@@ -62,6 +76,9 @@ def run() -> None:
         sys.exit(2)
     except RtsepError as error:
         complain(str(error))
+        sys.exit(1)
+    except MemoryError:
+        complain(OUT_OF_MEMORY)
         sys.exit(1)
     except click.Abort:
         sys.exit(130)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rtsep import limits
 from rtsep.engine.pipeline import plan_engine, plan_framing, process
 from rtsep.engine.positions import Position, read_hindrance, read_positions
 from rtsep.errors import ParameterError
@@ -69,6 +70,11 @@ def as_samples(audio: ArrayLike) -> Floats:
         raise ParameterError(
             "Audio must be an array of real samples with shape (frames,) or (frames, channels), "
             f"not {samples.dtype} with shape {samples.shape}."
+        )
+    if samples.ndim == 2 and 0 < len(samples) <= limits.CHANNELS.high < samples.shape[1]:
+        raise ParameterError(
+            f"Audio must have shape (frames, channels), and {samples.shape} looks like "
+            "(channels, frames); transpose it with .T."
         )
     flags = samples.flags
     if samples.dtype == np.float32 and flags.c_contiguous and flags.writeable and flags.aligned:

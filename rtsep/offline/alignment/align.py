@@ -19,7 +19,7 @@ from rtsep.io.decoding import AudioFile
 from rtsep.io.stem_files import StemFiles
 from rtsep.offline.alignment.clocks import MAX_DRIFT, compare
 from rtsep.offline.alignment.sketch import RATE, Sketch, resampled
-from rtsep.output import replacing, writing
+from rtsep.output import check_not_input, replacing, writing
 from rtsep.runtime.jit import Floats
 
 _MIN_SECONDS = 3
@@ -83,11 +83,17 @@ def align_files(
     """Like `align`, from files of any length to a WAV file."""
     if (output := Path(output)).suffix.lower() != ".wav":
         raise OutputError(f"The result is a WAV file, so end its name with .wav, not {output}.")
+    check_not_input([output], map(Path, paths))
     sources = [_of_file(Path(path)) for path in paths]
+    if (channels := sum(each.channels for each in sources)) > limits.CHANNELS.high:
+        raise AudioError(
+            f"Together these have {channels} channels, and rtsep separates at most "
+            f"{limits.CHANNELS.high:g}; leave a file out, or make some mono (ffmpeg -ac 1)."
+        )
     with replacing(output, force=force) as temporary:
         alignment = _measure(sources, pad, lambda fraction: on_progress(fraction / 2))
         rate, frames = alignment.sample_rate, 0
-        with StemFiles([temporary], rate, sum(each.channels for each in sources)) as file:
+        with StemFiles([temporary], rate, channels) as file:
             for block in _merge(sources, alignment):
                 file.write(block[None])
                 frames += len(block)
