@@ -1,15 +1,18 @@
 """The compile cache, from new processes: whatever its state, the answer is right."""
 
+import ast
 import os
 import shutil
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import rtsep
+from rtsep.runtime.sources import kernel_sources
 
 PROGRAM = """
 import resource, sys
@@ -70,3 +73,32 @@ def test_an_upgrade_runs_new_code_and_only_long_unused_versions_are_removed(run,
         callee.write("log = exp\n")
     assert float(run().removeprefix("compiled")) > 1e8
     assert [x.exists() for x in (previous, foreign, forgotten)] == [True, True, False]
+
+
+def test_a_changed_limit_reaches_the_kernels_and_a_changed_command_costs_nothing(run, tmp_path):
+    package = shutil.copytree(Path(rtsep.__file__).parent, tmp_path / "rtsep")
+    (tmp_path / "program.py").write_text(
+        PROGRAM.replace("total(log(splat(x))) / 16", "limits.LOUDEST_SAMPLE").replace(
+            "import numpy as np", "import numpy as np\nfrom rtsep import limits"
+        )
+    )
+    assert run() == "compiled 10000000000.0"
+    with (package / "cli/main.py").open("a") as command:
+        command.write("# changed\n")
+    assert run() == "10000000000.0"
+    with (package / "limits.py").open("a") as limits:
+        limits.write("LOUDEST_SAMPLE = 5.0\n")
+    assert run() == "compiled 5.0"
+
+
+def test_the_key_follows_every_import_that_python_does():
+    """It finds imports by a pattern, which another style of import could escape."""
+    keyed = set(kernel_sources())
+    for source in keyed:
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.Import):
+                assert not any(alias.name.startswith("rtsep") for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0
+                if node.module.startswith("rtsep"):
+                    assert Path(find_spec(node.module).origin).read_bytes() in keyed

@@ -28,6 +28,7 @@ from platformdirs import user_cache_path
 
 from rtsep.errors import OutputError
 from rtsep.output import replacing
+from rtsep.runtime.sources import kernel_sources
 
 _HASH_DIGITS = 16
 _KEPT_UNUSED_SECONDS = 30 * 86400
@@ -43,11 +44,9 @@ def _source_hash(path: str) -> str:
 
 
 def _version() -> str:
-    """It changes with any file that has a part in a kernel."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    compiled = b"".join(x for x in sources if b"@kernel" in x or b"@helper" in x or b"numba" in x)
+    """It changes with any file that a kernel can read."""
     compiler = sys.version, numba.__version__, numba.config.BOUNDSCHECK
-    return _hash(compiler, hashlib.sha256(compiled).digest())
+    return _hash(compiler, hashlib.sha256(b"".join(kernel_sources())).digest())
 
 
 def _spare_root() -> Path:
