@@ -45,7 +45,10 @@ def plan_bands(centres_hz: Floats, bins_hz: NDArray[np.floating]) -> Bands:
 
 @kernel
 def pool(bands: Bands, per_bin: Floats, per_band: Floats) -> None:
-    """Each band's weighted mean of the bins. Padding becomes zero."""
+    """Fill `per_band`, (bands,), with weighted means of `per_bin`, (bins,).
+
+    Its padding becomes zero.
+    """
     lower, fraction, scale = bands.lower, bands.fraction, bands.scale
     i, carried = 0, np.float32(0)
     for band in range(len(scale)):
@@ -60,7 +63,7 @@ def pool(bands: Bands, per_bin: Floats, per_band: Floats) -> None:
 
 @kernel
 def spread(bands: Bands, per_band: Floats, per_bin: Floats) -> None:
-    """Interpolate between band centres."""
+    """Fill `per_bin`, (bins,), by interpolating `per_band`, (bands,), between band centres."""
     lower, fraction, above = bands.lower, bands.fraction, per_band[1:]
     for i in range(len(lower)):
         band = np.uint32(lower[i])  # unsigned, to spare the test for a negative index

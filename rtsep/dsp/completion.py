@@ -44,7 +44,7 @@ def plan_completion(framing: Framing) -> Completion:
 
 @kernel
 def fit_predictor(completion: Completion, power: Floats, plan: Floats) -> None:
-    """Find G with |G|² proportional to `power`, by folding the cepstrum."""
+    """Find G with |G|² proportional to `power`, (bins,), by folding the cepstrum."""
     factor, spectrum, signal = completion.factor, completion.spectrum, completion.signal
     bins, floor = len(power), completion.floor
     scale = 1 / (sum_of(power) + 1e-30)
@@ -65,7 +65,7 @@ def fit_predictor(completion: Completion, power: Floats, plan: Floats) -> None:
 
 @kernel
 def complete(completion: Completion, frame: Floats, plan: Floats) -> None:
-    """Write the prediction into `frame` after its `past` samples, which stay as they are."""
+    """Write the prediction into `frame`, (FFT size,), after its `past` samples, which stay."""
     factor, spectrum, signal = completion.factor, completion.spectrum, completion.signal
     bins, past = factor.shape[1], completion.past
     rfft(frame, spectrum, plan)

@@ -125,6 +125,10 @@ def _mirror(z: Floats, at: int) -> tuple[Lanes, ...]:
 
 @kernel
 def rfft(frame: Floats, spectrum: Floats, plan: Floats) -> None:
+    """From `frame`, (size,), to `spectrum`, (2, size / 2 + LANES), scaled as numpy's is.
+
+    Its rows are the real and the imaginary parts. `plan` is also the scratch space.
+    """
     row = plan.shape[2]
     half = row - LANES
     for at in range(0, half, LANES):
@@ -145,7 +149,7 @@ def rfft(frame: Floats, spectrum: Floats, plan: Floats) -> None:
 
 @kernel
 def irfft(spectrum: Floats, frame: Floats, plan: Floats) -> None:
-    """The imaginary parts at DC and Nyquist must be zero."""
+    """The inverse of `rfft`, with its shapes. DC and Nyquist must have no imaginary part."""
     row = plan.shape[2]
     half = row - LANES
     w, scale = plan[_SPLIT], 0.5 / half

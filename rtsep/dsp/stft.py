@@ -66,7 +66,7 @@ def _track_dc(stft: OnlineStft, channel: int, samples: Floats) -> None:
 
 @kernel
 def analyse(stft: OnlineStft, history: Floats) -> None:
-    """Fill `spectra` and `power` from `history`, whose rows start with a frame's past."""
+    """Fill `spectra` and `power` from `history`, (channels, past), whose newest sample is last."""
     frame, spectra, plan, completion = stft.frame, stft.spectra, stft.plan, stft.completion
     for channel in range(len(history)):
         _track_dc(stft, channel, history[channel])
@@ -84,7 +84,7 @@ def analyse(stft: OnlineStft, history: Floats) -> None:
 
 @kernel
 def overlap_add(stft: OnlineStft, spectrum: Floats, out: Floats) -> None:
-    """Add the newest samples of the frame with this spectrum to the start of `out`."""
+    """Add the newest samples of the frame with `spectrum`, (2, bins), to `out[:latency]`."""
     window = stft.synthesis_window
     irfft(spectrum, stft.frame, stft.plan)
     newest = stft.frame[len(stft.analysis_window) - len(window) :]

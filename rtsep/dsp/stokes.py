@@ -60,7 +60,7 @@ def moved(a: Point, b: Point, factor: Lanes) -> Point:
 
 @kernel
 def measure_stokes(stokes: StokesVectors, spectra: Floats, power: Floats) -> None:
-    """From `spectra`, (2, 2, bins), and the channels' mean `power`."""
+    """Fill `stokes` from `spectra`, (2, 2, bins), and the channels' mean `power`, (bins,)."""
     bins, per_power = len(power), 1 / (sum_of(power) + TINY)
     for at in range(0, bins, LANES):
         ar, ai = load(spectra, at), load(spectra, bins + at)
@@ -94,7 +94,7 @@ def accumulate(
 
 @kernel
 def normalise(masks: Floats) -> None:
-    """Make each bin's positive values sum to one over the sources."""
+    """Make positive `masks`, (sources, bins), sum to one over the sources, in place."""
     bins = masks.shape[1]
     for start in range(0, bins, LANES):
         whole = splat(TINY)

@@ -10,7 +10,10 @@ _ONSET_FLUX = 0.3
 
 @kernel
 def partial_frequencies(magnitude: Floats, log_magnitude: Floats, out: Floats) -> None:
-    """For each bin, the frequency in bins of the peak that rules it, refined by QIFFT."""
+    """Fill `out` with the frequency, in bins, of the peak that rules each bin, refined by QIFFT.
+
+    All three are (bins,).
+    """
     threshold = np.float32(0)
     for value in magnitude:
         threshold = max(threshold, value)
@@ -34,7 +37,10 @@ def partial_frequencies(magnitude: Floats, log_magnitude: Floats, out: Floats) -
 
 @kernel
 def is_onset(magnitude: Floats, previous: Floats) -> bool:
-    """At an onset the past says nothing about the phase. Remembers `magnitude` in `previous`."""
+    """Whether the spectral flux marks an onset, where the past says nothing about the phase.
+
+    Both are (bins,), and `magnitude` is copied into `previous`.
+    """
     flux = level = np.float32(0)
     for i in range(len(magnitude)):
         flux += max(magnitude[i] - previous[i], np.float32(0))

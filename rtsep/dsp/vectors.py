@@ -39,7 +39,10 @@ def apply_window(window: Floats, samples: Floats, offset: float, out: Floats) ->
 
 @kernel
 def mean_power(spectra: Floats, out: Floats) -> None:
-    """Averages the channels' power: their sum would cancel in antiphase."""
+    """From `spectra`, (channels, 2, bins), to their mean power in `out`, (bins,).
+
+    The power of the channels' sum would cancel in antiphase.
+    """
     channels, _, bins = spectra.shape
     for at in range(0, bins, LANES):
         power = splat(0)
@@ -51,7 +54,7 @@ def mean_power(spectra: Floats, out: Floats) -> None:
 
 @kernel
 def combine(weights: Floats, rows: Floats, out: Floats) -> None:
-    """out = weights @ rows."""
+    """out = weights @ rows, for `rows` of (count, width)."""
     count, width = rows.shape
     fill(out, 0.0)
     # Four rows to a pass share one load and store of `out`.

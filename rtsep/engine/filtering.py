@@ -53,7 +53,10 @@ def plan_filter(framing: Framing, kappa: float, sources: int, channels: int) -> 
 
 @kernel
 def predict_rotations(filter_: OnlineFilter, masks: Floats, power: Floats) -> None:
-    """How far each source's phase turns in this hop, for all channels alike."""
+    """Fill `rotations`: how far each source's phase turns in this hop, in all channels alike.
+
+    `masks` is (sources, bins), and the mixture's `power` (bins,).
+    """
     magnitude, logs, frequency = filter_.magnitude, filter_.scratch[0], filter_.scratch[1]
     bins = len(magnitude)
     for j in range(len(masks)):
@@ -74,7 +77,10 @@ def predict_rotations(filter_: OnlineFilter, masks: Floats, power: Floats) -> No
 def estimate_phase_band(
     filter_: OnlineFilter, channel: int, masks: Floats, mixture: Floats
 ) -> None:
-    """Turn the channel's last posterior into this frame's prior, then filter."""
+    """Turn the channel's last posterior into this frame's prior, then filter into `estimates`.
+
+    `masks` is (sources, bins), and the channel's `mixture` (2, bins).
+    """
     powers = filter_.powers
     sources, bins = powers.shape
     estimates = filter_.estimates[channel * sources : (channel + 1) * sources]
@@ -97,7 +103,10 @@ def estimate_phase_band(
 def source_spectrum(
     filter_: OnlineFilter, channel: int, source: int, mask: Floats, mixture: Floats
 ) -> None:
-    """Fill `spectrum`: the posterior in the phase band, and the masked mixture above it."""
+    """Fill `spectrum`: the posterior in the phase band, and the masked mixture above it.
+
+    `mask` is (bins,), and the channel's `mixture` (2, bins).
+    """
     estimate, spectrum = filter_.estimates[channel * len(filter_.powers) + source], filter_.spectrum
     for part in range(2):
         out, low, whole = spectrum[part], estimate[part], mixture[part]

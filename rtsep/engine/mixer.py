@@ -61,7 +61,10 @@ def plan_mixer(gains: Floats, sample_rate: int) -> Mixer:
 
 @kernel
 def sum_stems(mixer: Mixer, stems: Floats, out: Floats) -> None:
-    """Sum the start of `stems` into `out`, (frames, channels), each at its ramping gain."""
+    """Sum the start of `stems`, (sources, frames, channels), into `out`, (frames, channels).
+
+    Each has its linear gain, which ramps towards its target.
+    """
     samples, channels = out.flat, out.shape[1]
     out[:] = 0
     for source in range(len(stems)):

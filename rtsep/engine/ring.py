@@ -33,7 +33,7 @@ def push(ring: Ring, block: Floats) -> None:
 
 @kernel
 def pop(ring: Ring, out: Floats) -> int:
-    """Move the oldest rows into `out`; returns how many."""
+    """Move the oldest rows into `out`, (rows, width); returns how many."""
     rows, read = ring.rows, ring.read
     count = min(ring.written - read, len(out))
     for i in range(count):
