@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import platformdirs
 import pytest
 from hypothesis import settings
 
@@ -43,11 +44,34 @@ def trio_path(trio, tmp_path_factory):
     return trio.save(tmp_path_factory.mktemp("presets") / "trio.rtsep")
 
 
+def move_user_folders(monkeypatch, root):
+    """By the variables that platformdirs reads on each system. Commands inherit them."""
+    for variable, folder in {
+        "XDG_DATA_HOME": "data",
+        "XDG_CONFIG_HOME": "config",
+        "XDG_MUSIC_DIR": "music",
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": "data",
+        "WIN_PD_OVERRIDE_APPDATA": "config",
+        "WIN_PD_OVERRIDE_MYMUSIC": "music",
+    }.items():
+        monkeypatch.setenv(variable, str(root / folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_folders(tmp_path_factory):
+    """Fixtures that outlast one test must not see the user's files either."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        # On Windows the compile cache would move too, and every command would compile anew.
+        cache = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
+        monkeypatch.setenv("NUMBA_CACHE_DIR", cache)
+        move_user_folders(monkeypatch, tmp_path_factory.mktemp("user"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_library(tmp_path, monkeypatch):
-    """No test sees or changes the user's presets or settings."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    """No test sees or changes the user's presets, settings or recordings, or another test's."""
+    move_user_folders(monkeypatch, tmp_path)
 
 
 def command(*arguments):
