@@ -44,42 +44,38 @@ def panned(sounds: dict[str, Floats]) -> Floats:
 
 def calls(sounds: Sounds) -> None:
     names = "`learn`", "`discover`", "`separate`, live", "`separate`"
-    print_row("Sources", "kHz", "Blocks of 128, % of a core", *names)
-    for count, rate in product(_SOURCES, _RATES):
-        seconds = []
-        for length in (_SMALL_SECONDS, _LARGE_SECONDS):
-            examples = sounds(count, rate, length)
-            mixture = np.sum(list(examples.values()), axis=0)
-            preset = rtsep.learn(sounds(count, rate, _SMALL_SECONDS), rate)
-            work = (
-                partial(rtsep.learn, examples, rate),
-                partial(rtsep.discover, mixture, rate, sources=count),
-                partial(rtsep.separate, mixture, rate, preset, live=True),
-                partial(rtsep.separate, mixture, rate, preset),
-            )
-            seconds.append([cpu_seconds(each) for each in work])
+    print_row("Sources", "kHz", "Audio, s", "Blocks of 128, % of a core", *names)
+    for count, rate, length in product(_SOURCES, _RATES, (_SMALL_SECONDS, _LARGE_SECONDS)):
+        examples = sounds(count, rate, length)
+        mixture = np.sum(list(examples.values()), axis=0)
+        preset = rtsep.learn(sounds(count, rate, _SMALL_SECONDS), rate)
+        work: tuple[Callable[[], object], ...] = (
+            partial(rtsep.learn, examples, rate),
+            partial(rtsep.discover, mixture, rate, sources=count),
+            partial(rtsep.separate, mixture, rate, preset, live=True),
+            partial(rtsep.separate, mixture, rate, preset),
+        )
         timing = time_blocks(rtsep.Separator(preset, rate), mixture[: 10 * rate], 128)
-        cells = (f"{small:.2f}; {large:.1f}" for small, large in zip(*seconds, strict=True))
-        print_row(count, rate // 1000, 100 * timing.cpu_per_audio_second, *cells)
+        load_percent = 100 * timing.cpu_per_audio_second
+        print_row(count, rate // 1000, length, load_percent, *map(cpu_seconds, work))
 
 
 def methods(sounds: Sounds) -> None:
-    print_row("Method", *(f"{rate // 1000} kHz" for rate in _RATES), "48 kHz, 8 sources")
-    for name in method_names():
-        method, cells = load_method(name), []
-        lengths = [
-            x for x in (_SMALL_SECONDS, _LARGE_FOR_METHODS_SECONDS) if x < method.max_seconds
-        ]
+    print_row(
+        "Method", "Audio, s", *(f"{rate // 1000} kHz" for rate in _RATES), "48 kHz, 8 sources"
+    )
+    for name, length in product(method_names(), (_SMALL_SECONDS, _LARGE_FOR_METHODS_SECONDS)):
+        if length >= load_method(name).max_seconds:
+            continue
+        cells = []
         for count, rate in [*product([2], _RATES), (8, 48000)]:
-            split = partial(rtsep.separate, sample_rate=rate, method=name, sources=count)
+            mixture = panned(sounds(count, rate, length))
+            split = partial(rtsep.separate, mixture, rate, method=name, sources=count)
             try:
-                times = [
-                    cpu_seconds(partial(split, panned(sounds(count, rate, x)))) for x in lengths
-                ]
-                cells.append("; ".join(f"{each:.2f}" for each in times))
+                cells.append(f"{cpu_seconds(split):.2f}")
             except rtsep.RtsepError:  # it has two stems, or needs more channels
                 cells.append("")
-        print_row(f"`{name}`", *cells)
+        print_row(f"`{name}`", length, *cells)
 
 
 def commands(sounds: Sounds, folder: Path) -> None:

@@ -21,25 +21,25 @@ _HELD_OUT = 1 / 3  # of the instruments, in each split
 
 
 @dataclass(frozen=True)
-class Duet:
+class RenderedDuet:
     instruments: frozenset[str]
     features: Features
     lead_db: float  # of beta 2 over beta 1
 
 
-def tried(players: ensembles.Solos, rng: np.random.Generator) -> Duet:
+def tried(players: ensembles.Solos, rng: np.random.Generator) -> RenderedDuet:
     stems = ensembles.ensemble(players, rng)
     audio = np.sum(list(stems.values()), axis=0)[:, None]
     clusterings = Clusterings(Mixture(audio / audio.std(), ensembles.RATE, len(stems)))
     first, second = (ensembles.gain_db(clusterings.stems(x), stems.values()) for x in BETAS)
-    return Duet(frozenset(stems), clusterings.features(), second - first)
+    return RenderedDuet(frozenset(stems), clusterings.features(), second - first)
 
 
-def table(duets: Sequence[Duet]) -> NDArray[np.float64]:
+def table(duets: Sequence[RenderedDuet]) -> NDArray[np.float64]:
     return np.array([list(duet.features.values()) for duet in duets])
 
 
-def boosted(duets: Sequence[Duet], stumps: int) -> AdaBoostClassifier:
+def boosted(duets: Sequence[RenderedDuet], stumps: int) -> AdaBoostClassifier:
     """Each mixture weighs as much as the wrong beta would cost it."""
     duets = [duet for duet in duets if duet.lead_db]
     lead_db = np.array([duet.lead_db for duet in duets])
@@ -47,7 +47,9 @@ def boosted(duets: Sequence[Duet], stumps: int) -> AdaBoostClassifier:
     return booster.fit(table(duets), lead_db > 0, sample_weight=abs(lead_db))
 
 
-def cross_validated_db(duets: Sequence[Duet], rng: np.random.Generator) -> NDArray[np.float64]:
+def cross_validated_db(
+    duets: Sequence[RenderedDuet], rng: np.random.Generator
+) -> NDArray[np.float64]:
     """For each number of stumps, what they add to beta 1 where both instruments are new to them."""
     names, added_db = list(ensembles.TRAINING), []
     for _ in range(_SPLITS):
