@@ -48,15 +48,23 @@ def check_free(paths: Iterable[Path], force: bool) -> None:
             )
 
 
+class Inputs:
+    """What a command reads. Not even force replaces it, under whatever name or link."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._identities = {_identity(path) for path in paths if os.path.exists(path)}
+
+    def check_not_among(self, outputs: Iterable[Path]) -> None:
+        for path in outputs:
+            if os.path.exists(path) and _identity(path) in self._identities:
+                raise OutputError(f"{path} is an input of this command; choose another output.")
+
+
 def check_not_input(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Not even force replaces what a command reads, under whatever name or link."""
-    if existing := {identity(path): path for path in outputs if os.path.exists(path)}:
-        for path in inputs:
-            if os.path.exists(path) and (same := existing.get(identity(path))):
-                raise OutputError(f"{same} is an input of this command; choose another output.")
+    Inputs(inputs).check_not_among(outputs)
 
 
-def identity(path: Path) -> object:
+def _identity(path: Path) -> object:
     """The same for all the names of a file. Some network drives do not number their files."""
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 from conftest import RATE
+from media import separate
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
@@ -78,10 +79,12 @@ def test_stems_are_overwritten_only_by_force(cli, song, tmp_path):
     assert soundfile.info(mine).frames == soundfile.info(song).frames
 
 
-def test_a_bad_file_stops_no_other_and_equal_names_stay_apart(cli, song, tmp_path):
+def test_a_bad_file_stops_no_other_and_equal_names_stay_apart(song, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "notes.wav").write_text("not audio at all")
     soundfile.write(twin := song.with_suffix(".flac"), read(song)[:999], RATE)
-    cli("separate", "notes.wav", song, twin, "-p", "drums", "-o", "out", error="notes.wav")
+    said = separate("notes.wav -o out", song, twin, status=1)
+    assert "Cannot read notes.wav" in said
     frames = {x.name: soundfile.info(x / "drums.wav").frames for x in (tmp_path / "out").iterdir()}
     assert frames == {"my song": 4 * RATE, "my song-2": 999}
 
@@ -91,11 +94,10 @@ def test_a_bad_file_stops_no_other_and_equal_names_stay_apart(cli, song, tmp_pat
     [
         ("separate missing.wav -p drums -o out", "No such file"),
         ("separate empty.wav -p drums -o out", "is empty"),
-        ("separate cut.wav -p drums -o out", "cut short"),
         ("separate slow.wav -p drums -o out", "sample rate"),
         ("separate cut.wav -p nothing -o out", "no preset 'nothing'"),
         ("separate cut.wav -p cut.wav -o out", "not a preset"),
-        ("separate fine.wav -p drums -o cut.wav", "Cannot write"),
+        ("separate fine.wav -p drums -o cut.wav/out", "Cannot write"),
         ("separate fine.wav -o out", "--preset"),
         ("learn fine.wav -o x.rtsep", "NAME=PATH"),
         ("learn a=fine.wav b=fine.wav --sparsity 99 -o x.rtsep", "sparsity"),

@@ -117,8 +117,8 @@ def test_a_recording_past_4_gb_opens_before_it_is_closed(mixture, tmp_path):
             file.seek(22370)
             assert np.array_equal(np.concatenate(list(file))[-RATE:], block[0])
     os.truncate(path, 2**32 - 10**6)
-    with pytest.raises(rtsep.AudioError, match="cut short"):
-        AudioFile(path)
+    with AudioFile(path) as file:
+        assert file.seconds == pytest.approx((2**32 - 10**6) / 4 / RATE, abs=0.01)
 
 
 def test_a_folder_whose_name_is_not_utf_8_takes_a_recording(mixture, tmp_path):
@@ -131,5 +131,5 @@ def test_a_folder_whose_name_is_not_utf_8_takes_a_recording(mixture, tmp_path):
 def test_a_folder_whose_name_is_not_utf_8_takes_flac(cli, mixture, tmp_path):
     soundfile.write(tmp_path / "a.wav", mixture[:RATE], RATE, "FLOAT")
     cli("separate", "a.wav", "-p", "drums", "--live", "--format", "flac", "-o", "caf\udce9")
-    stems = [read_audio(path)[0] for path in (tmp_path / "caf\udce9/a").iterdir()]
+    stems = [read_audio(path)[0] for path in tmp_path.glob("caf\udce9/a/*.flac")]
     assert np.allclose(sum(stems)[:, 0], mixture[:RATE], atol=1e-6)

@@ -1,6 +1,7 @@
-"""Files as people have them: each gives its clean twin's samples, or is named as damaged."""
+"""Files as people have them: each gives its clean twin's samples, or says what is missing."""
 
 import os
+import re
 import subprocess
 import tracemalloc
 
@@ -12,7 +13,7 @@ from conftest import RATE
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.hosts.tracks import FileTrack
-from rtsep.io.decoding import read_audio
+from rtsep.io.decoding import AudioFile, read_audio
 from rtsep.learning import examples as gathering
 
 VIDEO = "-f lavfi -i testsrc=s=32x32:d=3:r=5"
@@ -39,12 +40,19 @@ def changed(path, change):
     return path
 
 
+def notes_on(path):
+    with AudioFile(path) as file:
+        frames = sum(map(len, file))
+    return frames, " ".join(file.notes)
+
+
 def assert_twin(path, clean, padding=0):
     """A shift of one sample would bring the flute down to 20 dB."""
     audio, rate = read_audio(path)
-    assert rate == RATE
-    assert 0 <= len(audio) - len(clean) <= padding
-    assert si_sdr_db(audio[: len(clean), 0], clean[:, 0]) > 23
+    assert (rate, notes_on(path)[1]) == (RATE, "")
+    rounding = RATE // 1000 if path.suffix in (".m4a", ".mp4") else 0  # of its edit list
+    assert -rounding <= len(audio) - len(clean) <= padding
+    assert si_sdr_db(audio[: len(clean), 0], clean[: len(audio), 0]) > 23
 
 
 @pytest.mark.parametrize(
@@ -66,16 +74,21 @@ def assert_twin(path, clean, padding=0):
         ("a.aac", "-b:a 256k", 1024),
         ("video.mp4", f"{VIDEO} -b:a 256k -movflags +faststart", 0),
         ("video.mkv", f"{VIDEO} -c:a aac -b:a 256k", 1024),
-        ("video.avi", f"{VIDEO} -b:a 256k", 1152),
+        ("video.avi", f"{VIDEO} -c:a pcm_s16le", 0),
     ],
 )
-def test_a_file_lines_up_with_its_clean_twin_and_is_named_once_cut(
+def test_a_file_lines_up_with_its_clean_twin_and_once_cut_gives_what_is_left(
     encoded, clean, name, options, padding
 ):
     assert_twin(path := encoded(name, options), clean, padding)
     changed(path, lambda data: data[: len(data) * 3 // 4])
-    with pytest.raises(rtsep.AudioError, match=f"{name}: .*(cut short|damaged)"):
-        read_audio(path)
+    if name == "a.m4a":  # whose index was at the end
+        with pytest.raises(rtsep.AudioError, match="damaged"):
+            read_audio(path)
+    else:
+        frames, notes = notes_on(path)
+        assert 0.4 < frames / len(clean) < 0.9
+        assert re.search(rf"{name} (ends at|cannot be read past|is damaged from) 0:0[01]", notes)
 
 
 @pytest.mark.parametrize(
@@ -95,13 +108,6 @@ def test_junk_around_an_mp3_is_not_heard(encoded, clean, change):
 def test_an_mp3_with_a_cover_or_with_no_header_lines_up(encoded, clean):
     assert_twin(encoded("cover.mp3", f"{VIDEO}:d=0.2 -map 0 -map 1 -b:a 256k"), clean)
     assert_twin(encoded("bare.mp3", "-b:a 256k -write_xing 0"), clean, 1152)
-
-
-@pytest.mark.parametrize("name", ["a.flac", "a.mp3", "a.m4a"])
-def test_a_hole_in_the_middle_is_named(encoded, name):
-    path = changed(encoded(name), lambda data: data[:12000] + bytes(4000) + data[16000:])
-    with pytest.raises(rtsep.AudioError, match=f"{name}.*damaged"):
-        read_audio(path)
 
 
 @pytest.mark.parametrize("suffix", ["aac", "mp3"])

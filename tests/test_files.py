@@ -16,12 +16,12 @@ from scipy.signal import butter, sosfilt
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.limits import FILTERS
-from rtsep.offline.batch import input_files
-from rtsep.offline.files import separate_file
+from rtsep.offline.files import Request
 from rtsep.offline.filters.wiener import wiener
 from rtsep.offline.method import Method
 from rtsep.offline.options import SeparationOptions
 from rtsep.offline.pieces import cut, join
+from rtsep.offline.stem_folder import write_stems
 from rtsep.offline.stft import SymmetricStft
 
 
@@ -153,7 +153,7 @@ def test_flac_is_turned_down_and_says_so_rather_than_clip(trio_path, trio, mixtu
     assert np.allclose(loud, expected / peak, atol=1e-5)
     assert f"loud.wav are all {20 * np.log10(peak):.2f} dB down" in result.stderr
     assert "soft" not in result.stderr
-    assert {path.suffix for path in (tmp_path / "loud").iterdir()} == {".flac"}
+    assert {path.suffix for path in tmp_path.glob("loud/[!.]*")} == {".flac"}
 
 
 def test_in_stereo_position_helps_and_identical_channels_cost_nothing(trio, truth, mixture):
@@ -200,17 +200,8 @@ def test_a_methods_stems_keep_their_order_between_pieces_and_through_silence(mon
     assert si_sdr_db(stems, tones) > 35
 
 
-def test_a_folder_stands_for_its_audio_but_not_for_earlier_stems(tmp_path):
-    for name in ("a.WAV", "._a.wav", "notes.txt", "disc 2/a.flac", "stems/a/vocals.wav"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    found = input_files([tmp_path, tmp_path / "a.WAV"], tmp_path / "stems")
-    assert found == [tmp_path / "a.WAV", tmp_path / "disc 2/a.flac"]
-    assert len(input_files([tmp_path / "stems"], tmp_path / "stems")) == 1
-
-
 def test_a_refusal_names_the_file_even_if_its_name_is_in_the_cause(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     soundfile.write("mono", np.ones(RATE), RATE, format="WAV")
     with pytest.raises(rtsep.AudioError, match=r"^Cannot separate mono: .* this is mono"):
-        separate_file(Path("mono"), SeparationOptions(method="ica"), tmp_path)
+        write_stems(Path("mono"), tmp_path, Request(SeparationOptions(method="ica")))

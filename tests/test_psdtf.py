@@ -61,8 +61,9 @@ def test_each_round_makes_the_frames_likelier(with_activations):
 
 
 def test_a_long_run_says_its_time_first_and_too_long_a_one_is_refused(tmp_path):
-    from rtsep.offline.files import separate_file
+    from rtsep.offline.files import Request
     from rtsep.offline.options import SeparationOptions
+    from rtsep.offline.stem_folder import write_stems
 
     def stop(path, seconds):
         raise TimeoutError(seconds)
@@ -70,10 +71,6 @@ def test_a_long_run_says_its_time_first_and_too_long_a_one_is_refused(tmp_path):
     for seconds, error in (29, TimeoutError), (31, rtsep.AudioError):
         soundfile.write(tmp_path / "a.wav", np.zeros(seconds * 16000), 16000)
         with pytest.raises(error) as raised:
-            separate_file(
-                tmp_path / "a.wav",
-                SeparationOptions(method="psdtf-exact"),
-                tmp_path,
-                on_long_run=stop,
-            )
+            request = Request(SeparationOptions(method="psdtf-exact"), on_long_run=stop)
+            write_stems(tmp_path / "a.wav", tmp_path / "out", request)
     assert "at most 30 s, not 31 s" in str(raised.value)

@@ -9,8 +9,8 @@ import numpy as np
 
 from rtsep import limits
 from rtsep.errors import AudioError
-from rtsep.evaluation.layouts import TEACH, Location, entries
-from rtsep.io.decoding import AudioFile, is_audio
+from rtsep.evaluation.layouts import TEACH, Location
+from rtsep.io.decoding import AudioFile, entries, is_audio
 from rtsep.runtime.jit import Floats
 
 REMAINDER = "remainder"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rtsep.errors import AudioError
-from rtsep.io.decoding import is_audio
+from rtsep.io.decoding import entries, is_audio
 
 TEACH = "teach"
 _DSD100_STEMS, _DSD100_MIXTURES = "Sources", "Mixtures"
@@ -23,14 +23,6 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.set}/{self.name}"
-
-
-def entries(folder: Path) -> list[Path]:
-    """Without the hidden ones, and none if there is no such folder."""
-    try:
-        return sorted(x for x in folder.iterdir() if x.name[0] != ".") if folder.is_dir() else []
-    except OSError as error:
-        raise AudioError(f"Cannot read {folder}: {error.strerror}.") from None
 
 
 def find_cases(folder: Path) -> list[Location]:

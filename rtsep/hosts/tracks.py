@@ -37,7 +37,7 @@ class FileTrack:
         self.channels, self.seconds = file.channels, file.seconds
 
     def blocks(self, start_seconds: float) -> Iterator[Floats]:
-        """From the packet that holds `start_seconds`."""
+        """From `start_seconds` on."""
         with AudioFile(self.path) as file:
             if (file.sample_rate, file.channels) != (self.sample_rate, self.channels):
                 raise AudioError(f"{self.path} changed while it played; open it again.")

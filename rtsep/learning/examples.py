@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from rtsep import limits
 from rtsep.engine.separator import as_samples
 from rtsep.errors import AudioError, ParameterError
-from rtsep.io.decoding import BLOCK_FRAMES, AudioFile, audio_files
+from rtsep.io.blocks import BLOCK_FRAMES
+from rtsep.io.decoding import AudioFile, audio_files
 from rtsep.runtime.jit import Floats
 
 OneExample = ArrayLike | os.PathLike[str]
@@ -47,6 +48,7 @@ def _recordings(
         for path in audio_files(Path(os.path.expanduser(example))):
             with AudioFile(path) as file:
                 yield file, file.sample_rate
+                file.log_notes()
     elif isinstance(example, list | tuple) and all(
         isinstance(each, str | os.PathLike | np.ndarray) for each in example
     ):

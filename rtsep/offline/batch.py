@@ -1,46 +1,28 @@
 """Many files at once, on all cores. The kernels, the FFT and BLAS all release the GIL."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from rtsep.errors import AudioError, RtsepError
-from rtsep.io.decoding import audio_files
-from rtsep.offline.files import Written, separate_file
-from rtsep.offline.options import SeparationOptions
-from rtsep.output import file_names
+from rtsep.errors import OUT_OF_MEMORY, AudioError, RtsepError
+from rtsep.offline.files import Progress, Written
+from rtsep.output import Inputs, no_empty_folders
 
 
-def input_files(paths: Iterable[Path], output: Path) -> list[Path]:
-    """A folder stands for its audio files, but not for the stems of an earlier run inside it."""
-    files, stems = [], output.resolve()
-    for path in paths:
-        inside = path.resolve() in stems.parents
-        files += [x for x in audio_files(path) if not (inside and stems in x.resolve().parents)]
-    if not files:
-        raise AudioError(f"The only audio files there are in {output}; choose another output.")
-    return list(dict.fromkeys(files))
-
-
-def separate_files(
-    paths: Sequence[Path],
-    options: SeparationOptions,
-    folder: Path,
-    on_progress: Callable[[float], None],
-    **file_options: Any,
+def write_all(
+    write: Callable[..., Written], outputs: Mapping[Path, Path], on_progress: Progress
 ) -> Generator[tuple[Path, Written | RtsepError], None, None]:
-    """Each file's outcome, in order. One bad file does not stop the rest; closing this does.
+    """Each input's outcome, in order. One bad file does not stop the rest; closing this does.
 
-    The `file_options` are `separate_file`'s.
+    `write` is `write_stems` or `write_mix`, with its request.
     """
-    fractions, cancelled = dict.fromkeys(paths, 0.0), Event()
+    fractions, cancelled, inputs = dict.fromkeys(outputs, 0.0), Event(), Inputs(outputs)
 
-    def run(path: Path, name: str) -> Written | RtsepError:
+    def run(path: Path) -> Written | RtsepError:
         def report(fraction: float) -> None:
             if cancelled.is_set():
                 raise CancelledError
@@ -49,16 +31,20 @@ def separate_files(
 
         try:
             report(0)
-            return separate_file(path, options, folder / name, on_progress=report, **file_options)
+            return write(path, outputs[path], inputs=inputs, on_progress=report)
         except RtsepError as error:
-            return error
+            return error.with_traceback(None)  # which would keep the file's audio in memory
+        except MemoryError:
+            return AudioError(f"Cannot separate {path}: {OUT_OF_MEMORY}")
         finally:
             fractions[path] = 1
 
-    cores = os.cpu_count() or 1
-    with threadpool_limits(1 if len(paths) > 1 else None), ThreadPoolExecutor(cores) as pool:
+    with (
+        no_empty_folders(outputs.values()),
+        threadpool_limits(1 if len(outputs) > 1 else None),
+        ThreadPoolExecutor(os.cpu_count()) as pool,
+    ):
         try:
-            outcomes = pool.map(run, paths, file_names(path.stem for path in paths))
-            yield from zip(paths, outcomes, strict=True)
+            yield from zip(outputs, pool.map(run, outputs), strict=True)
         finally:
             cancelled.set()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from rtsep import limits
 from rtsep.engine.separator import as_samples
 from rtsep.errors import AudioError, OutputError, ParameterError
+from rtsep.io.blocks import BLOCK_FRAMES, even_blocks, silence, skipping
 from rtsep.io.decoding import AudioFile
 from rtsep.io.stem_files import StemFiles
 from rtsep.offline.alignment.clocks import MAX_DRIFT, compare
@@ -23,7 +24,6 @@ from rtsep.output import check_not_input, replacing, writing
 from rtsep.runtime.jit import Floats
 
 _MIN_SECONDS = 3
-_BLOCK_FRAMES = 65536
 
 
 @dataclass(frozen=True)
@@ -104,15 +104,19 @@ def align_files(
 def _of_array(name: str, audio: ArrayLike, sample_rate: int) -> _Recording:
     samples = as_samples(audio)
     frames = samples if samples.ndim == 2 else samples[:, None]
-    blocks = partial(np.array_split, frames, len(frames) // _BLOCK_FRAMES + 1)
+    blocks = partial(np.array_split, frames, len(frames) // BLOCK_FRAMES + 1)
     channels = limits.CHANNELS.check_whole(frames.shape[1])
     return _Recording(name, limits.SAMPLE_RATE.check_whole(sample_rate), channels, blocks)
 
 
 def _of_file(path: Path) -> _Recording:
+    readings = count()
+
     def read() -> Iterator[Floats]:
         with AudioFile(path) as file:
             yield from file
+            if not next(readings):
+                file.log_notes()
 
     if path.is_fifo():
         raise AudioError(f"Cannot read the pipe {path} twice; save it as a file first.")
@@ -151,22 +155,12 @@ def _measure(sources: list[_Recording], pad: bool, report: Callable[[float], Non
 
 def _merge(sources: list[_Recording], alignment: Alignment) -> Iterator[Floats]:
     rate, streams = alignment.sample_rate, []
+    frames = round(alignment.seconds * rate)
     for source, timing in zip(sources, alignment.timings, strict=True):
         true_rate = source.sample_rate * (1 + timing.drift_ppm / 1e6)
         blocks = resampled(source.blocks(), true_rate, rate, source.channels)
         start = round(alignment.start_s * rate) - round(timing.offset_s * rate)
-        streams.append(_even_blocks(blocks, start, source.channels))
-    for remaining in range(round(alignment.seconds * rate), 0, -_BLOCK_FRAMES):
-        yield np.hstack([next(stream) for stream in streams])[:remaining]
-
-
-def _even_blocks(blocks: Iterable[Floats], start: int, channels: int) -> Iterator[Floats]:
-    """Blocks of `_BLOCK_FRAMES` from frame `start` on, with silence before and for ever after."""
-    silence = np.zeros((_BLOCK_FRAMES, channels), np.float32)
-    lead = max(0, -(start // _BLOCK_FRAMES))
-    waiting, skip = silence[:0], start + lead * _BLOCK_FRAMES
-    for block in chain(repeat(silence, lead), blocks, repeat(silence)):
-        waiting, skip = np.concatenate([waiting, block[skip:]]), max(0, skip - len(block))
-        while len(waiting) >= _BLOCK_FRAMES:
-            yield waiting[:_BLOCK_FRAMES]
-            waiting = waiting[_BLOCK_FRAMES:]
+        stream = chain(silence(-start, source.channels), skipping(start, blocks))
+        streams.append(even_blocks(chain(stream, silence(frames, source.channels))))
+    for remaining in range(frames, 0, -BLOCK_FRAMES):
+        yield np.hstack([next(stream)[:remaining] for stream in streams])
