@@ -46,7 +46,7 @@ def test_the_filters_differ_and_the_default_is_the_last(trio, mixture):
     assert results[-1] == results[-2]
 
 
-def test_a_tracker_does_better_on_a_file_too(truth, mixture):
+def test_a_network_does_better_on_a_file_too(truth, mixture):
     drums = rtsep.load_preset("drums")
     live, best = (stacked(mixture, drums, live=live)[0] for live in (True, False))
     assert si_sdr_db(best, truth["drums"]) > si_sdr_db(live, truth["drums"]) + 0.3
