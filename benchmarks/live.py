@@ -16,9 +16,10 @@ import rtsep
 from benchmarks.cases import print_row
 from benchmarks.speed import run_command
 from rtsep.evaluation.piece import synthesise
-from rtsep.hosts.devices.portaudio import find_device
-from rtsep.hosts.live import Live, Route
+from rtsep.hosts.devices.listing import find_device
+from rtsep.hosts.live import Live
 from rtsep.hosts.recorder import Recorder
+from rtsep.hosts.route import Route
 from tests.jack_server import RATE, studio
 
 

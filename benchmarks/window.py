@@ -20,8 +20,9 @@ import numpy as np
 import rtsep
 from benchmarks.cases import print_row
 from rtsep.evaluation.piece import synthesise
-from rtsep.hosts.devices.portaudio import find_device
-from rtsep.hosts.live import Live, Route
+from rtsep.hosts.devices.listing import find_device
+from rtsep.hosts.live import Live
+from rtsep.hosts.route import Route
 from tests.jack_server import RATE, running, studio
 
 _SETTLING_SECONDS, _SHORT_SECONDS = 3, 60

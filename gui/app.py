@@ -8,10 +8,11 @@ from types import TracebackType
 from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt5.QtWidgets import QApplication
 
+from rtsep.gui.desktop.instance import Instance
 from rtsep.gui.widgets.enums import MessageKind, Qt
 from rtsep.gui.widgets.theme import dress
 
-_WATCH_MS = 200
+_WATCH_MS = 250
 
 
 def connect_to_display(complain: Callable[[str], None]) -> QApplication:
@@ -36,11 +37,12 @@ def connect_to_display(complain: Callable[[str], None]) -> QApplication:
     qInstallMessageHandler(on_message)
     application = QApplication(["rtsep"])
     qInstallMessageHandler(None)
+    application.setDesktopFileName("rtsep")  # by which Wayland finds the icon
     dress(application)
     return application
 
 
-def run(application: QApplication, stop: list[int]) -> None:
+def run(application: QApplication, instance: Instance, stop: list[int], *, hidden: bool) -> None:
     """Until the window is closed, or `stop` fills with a signal."""
     from rtsep.gui.state.settings import load_settings  # these load numba, which takes a second
     from rtsep.gui.window import Window
@@ -54,10 +56,23 @@ def run(application: QApplication, stop: list[int]) -> None:
         sys.__excepthook__(kind, error, trace)
         window.banner.show_error(error)
 
+    def watch() -> None:
+        if stop:
+            application.quit()
+        elif instance.take_request():
+            window.come_forward()
+
     sys.excepthook = on_bug
-    watch = QTimer()
-    watch.timeout.connect(lambda: application.quit() if stop else None)
-    watch.start(_WATCH_MS)
-    window.show()
+    timer = QTimer()
+    timer.timeout.connect(watch)
+    timer.start(_WATCH_MS)
+    application.setQuitOnLastWindowClosed(False)  # it may only be hiding
+    window.closed.connect(application.quit)
+    window.tray.show()
+    if hidden:  # at login, the sound server may be later than this
+        window.session.set_virtual_mic(True, patient=True)
+    else:
+        window.show()
     application.exec()
     window.close()
+    instance.release()

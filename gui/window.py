@@ -1,8 +1,8 @@
-"""The window: its parts, its two clocks, and what is dropped on it."""
+"""The window: its parts, its clocks, and what is dropped on it."""
 
-from PyQt5.QtCore import QTimer
-from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PyQt5.QtWidgets import QFrame, QShortcut
+from PyQt5.QtCore import QTimer, pyqtSignal
+from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
+from PyQt5.QtWidgets import QFrame
 
 from rtsep.gui.panels.header import Header
 from rtsep.gui.panels.menu import Menu
@@ -10,43 +10,55 @@ from rtsep.gui.panels.notices import Banner, StatusLine
 from rtsep.gui.panels.stage import Stage
 from rtsep.gui.panels.teach import TeachPanel
 from rtsep.gui.panels.transport import Transport
+from rtsep.gui.panels.tray import Tray
+from rtsep.gui.panels.views import Views
+from rtsep.gui.panels.welcome import Welcome
+from rtsep.gui.state.call import call_state
 from rtsep.gui.state.session import Session
 from rtsep.gui.state.settings import WindowSettings, save_settings
-from rtsep.gui.widgets.controls import Button, dropped_paths
-from rtsep.gui.widgets.enums import Qt
+from rtsep.gui.widgets.controls import dropped_paths
+from rtsep.gui.widgets.enums import Application, Qt
 from rtsep.gui.widgets.layout import column, fill, row
-from rtsep.hosts.live import Live
 from rtsep.preset.archive import SUFFIX
 
-_FRAME_MS, _TICK_MS, _SAVE_MS = 19, 100, 1000
+_FRAME_MS, _TICK_MS, _HIDDEN_TICK_MS, _SAVE_MS, _LOOK_MS = 19, 100, 500, 1000, 1000
 _HINT = "Press Start, or drop an audio file here"
 
 
 class Window(QFrame):
+    """It runs on while it is hidden, and then draws nothing."""
+
+    closed = pyqtSignal()
+
     def __init__(self, settings: WindowSettings) -> None:
         super().__init__()
         session = self.session = Session(self, settings)
         self.menu = Menu(self, session)
         self.header, self.transport = Header(session, self.menu), Transport(session)
         self.stage, self.teach = Stage(session.console), TeachPanel(session)
-        self.banner, self.status = Banner(self._reconnect), StatusLine()
+        self.welcome = Welcome(session, self.menu, self.teach)
+        for part in (self.welcome, self.stage, self.teach):
+            part.setParent(self)  # or showing one would open it as a window of its own
+        self.views = Views(session, self.welcome, self.stage, self.teach)
+        self.banner, self.status = Banner(session), StatusLine(session)
+        self.tray = Tray(self, session, self.menu, self.come_forward)
         self._lay_out()
 
-        self._frames, self._ticks, self._saving = QTimer(self), QTimer(self), QTimer(self)
+        self._is_seen = False  # neither hidden nor minimised
+        self._timers = [QTimer(self) for _ in range(4)]
+        self._frames, self._ticks, self._saving, looks = self._timers
         self._frames.setTimerType(Qt.PreciseTimer)
         self._frames.timeout.connect(self._draw)
         self._ticks.timeout.connect(self._tick)
-        self._ticks.start(_TICK_MS)
+        self._ticks.start(_HIDDEN_TICK_MS)
+        looks.timeout.connect(lambda: session.look_for_devices(seen=self._is_seen))
+        looks.start(_LOOK_MS)
         self._saving.setSingleShot(True)
         self._saving.timeout.connect(self._save)
         for edited in (session.changed, session.console.mix_changed, self.teach.edited):
             edited.connect(lambda: self._saving.start(_SAVE_MS))
         session.changed.connect(self._follow_session)
-        session.console.preset_changed.connect(self._follow_preset)
-        session.failed.connect(self.banner.show_error)
-        session.began_anew.connect(self.banner.clear_error)
-        session.compiler.progressed.connect(self.banner.show_compiling)
-        session.compiler.finished.connect(self.banner.hide)
+        self.banner.alarmed.connect(self._call_for_attention)
         self.transport.announced.connect(self.status.show_news)
 
         self.setWindowTitle("rtsep")
@@ -56,70 +68,37 @@ class Window(QFrame):
         self.restoreGeometry(settings.geometry)
         self.setFocusPolicy(Qt.ClickFocus)  # a click elsewhere ends typing
         self.setFocus()
-        self._follow_preset()
         self._follow_session()
         session.prepare()
 
     def _lay_out(self) -> None:
-        self.masks, self.bases = (
-            Button(text, lambda _, x=shown: self._show_bases(x), tip=tip, role="tab", latching=True)
-            for text, shown, tip in (
-                ("Masks", False, "What goes to each source (V)"),
-                ("Bases", True, "What the preset has learned (V)"),
-            )
-        )
-        QShortcut("V", self, lambda: self._show_bases(self.masks.isChecked()))
-        self.freeze = Button(
-            "Freeze",
-            self._freeze,
-            tip="Hold the picture; the sound goes on",
-            key="F",
-            latching=True,
-        )
-        self.teaching = Button(
-            "Teach", self.teach.setVisible, tip="Teach new sounds", key="T", latching=True
-        )
-        tools = row(
-            self.transport, row(self.masks, self.bases, spacing=0), self.freeze, self.teaching
-        )
+        tools = row(self.transport, self.views)
         tools.setStretch(0, 1)
-        middle = row(self.stage, self.teach)
+        middle = row(self.welcome, self.stage, self.teach)
         body = column(self.banner, tools, middle, self.status)
         body.setStretch(2, 1)
         body.setContentsMargins(8, 6, 8, 2)
         fill(self, column(self.header, body, spacing=0))
-        self.teach.hide()
-        self._show_bases(False)
 
-    def _show_bases(self, shown: bool) -> None:
-        shown &= self.bases.isEnabled()
-        self.masks.setChecked(not shown)
-        self.bases.setChecked(shown)
-        self.stage.show_bases(shown)
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
 
-    def _freeze(self, frozen: bool) -> None:
-        self.stage.frozen = frozen
-
-    def _reconnect(self) -> None:
-        self.session.reconnect()
-        self.session.set_running(True)
-
-    def _follow_preset(self) -> None:
-        """A method has learned nothing: there are no bases to show."""
-        self.bases.setEnabled(not self.session.console.preset.method)
-        self._show_bases(self.bases.isChecked())
+    def _call_for_attention(self) -> None:
+        if not self._is_seen:
+            self.tray.call_for_attention()
 
     def _follow_session(self) -> None:
         session, spectrogram = self.session, self.stage.spectrogram
         spectrogram.set_hint("" if session.running or spectrogram.columns else _HINT)
-        mic = session.host.virtual_mic if isinstance(session.host, Live) else None
-        self.status.show_advice(f"In your call, choose the microphone “{mic.name}”" if mic else "")
-        if session.host:
+        if session.host and self._is_seen:
             self._frames.start(_FRAME_MS)
         else:
             self._frames.stop()
             self.stage.rest()
-            self.status.show_idle("Starting…" if session.running else "Stopped")
+        self._show_words()
 
     def _draw(self) -> None:
         if self.session.host:
@@ -130,10 +109,34 @@ class Window(QFrame):
         self.session.watch()
         self.transport.tick()
         self.teach.tick()
-        if host := self.session.host:
+        self._show_words()
+
+    def _show_words(self) -> None:
+        session, call = self.session, call_state(self.session)
+        self.banner.tick()
+        self.tray.show_state(call)
+        if not self._is_seen:
+            return
+        self.header.show_call(call)
+        self.status.show_advice(call.advice)
+        if host := session.host:
             self.status.show_status(host.status(), host.controller.sample_rate)
             self.stage.show_positions(host.controller)
-        self.banner.show_hindrance(host.controller.hindrance() if host else "")
+        elif session.running:
+            self.status.show_idle("Waiting…" if session.outage else "Starting…")
+        else:
+            self.status.show_idle("Stopped")
+
+    def _set_seen(self, is_seen: bool) -> None:
+        self._is_seen = is_seen
+        self._ticks.setInterval(_TICK_MS if is_seen else _HIDDEN_TICK_MS)
+        self._follow_session()
+
+    def showEvent(self, _: QShowEvent | None) -> None:
+        self._set_seen(True)
+
+    def hideEvent(self, _: QHideEvent | None) -> None:
+        self._set_seen(False)
 
     def _save(self) -> None:
         self.session.settings.geometry = self.saveGeometry().data()
@@ -150,9 +153,20 @@ class Window(QFrame):
             else:
                 self.session.play_file(path)
 
-    def closeEvent(self, _: QCloseEvent | None) -> None:
+    def closeEvent(self, event: QCloseEvent) -> None:  # type: ignore[override]
+        """The close button must not take the microphone from a call. Quit and logging out do."""
+        is_button = event.spontaneous() and not Application.instance().isSavingSession()
+        if is_button and self.session.virtual_mic.on:
+            event.ignore()
+            if self.tray.isSystemTrayAvailable():
+                self.hide()
+            else:
+                self.showMinimized()
+            return
         self.teach.finish()
         self.session.close()
         self._save()
-        for timer in (self._frames, self._ticks, self._saving):
+        for timer in self._timers:
             timer.stop()
+        self.tray.hide()
+        self.closed.emit()

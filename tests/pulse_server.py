@@ -5,26 +5,67 @@ import re
 import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from jack_server import RATE, running, wait_until
+
+if __package__:  # the benchmarks borrow this module
+    from .jack_server import RATE, running, wait_until
+else:
+    from jack_server import RATE, running, wait_until
 
 RAW = ["--raw", "--format=float32le", f"--rate={RATE}", "--channels=1", "--latency-msec=100"]
-# What is played into `room` reaches the microphone `mic`. The speakers are `spk`.
-MODULES = [
-    f"module-null-sink sink_name=spk rate={RATE} format=float32le norewinds=1",
-    f"module-null-sink sink_name=room rate={RATE} format=float32le norewinds=1",
-    "module-remap-source source_name=mic master=room.monitor",
-]
+# What is played into `room` reaches the microphone `mic`, and `desk` reaches `webcam`. The
+# speakers are `spk`. Each has a name for the desktop to show.
+DEVICES = {
+    "spk": "Speakers",
+    "room": "Room",
+    "desk": "Desk",
+    "mic": "Yeti Stereo Microphone",
+    "webcam": "Webcam <b>&Šimon",
+}
+MICROPHONES = {"mic": "room", "webcam": "desk"}
 
 
 @dataclass
 class Server:
+    kind: str
     env: dict
-    process: subprocess.Popen
     folder: Path
+    processes: list = field(default_factory=list)
+    modules: dict = field(default_factory=dict)  # of the devices that are plugged in
+    _running: ExitStack = field(default_factory=ExitStack)
+
+    def start(self):
+        socket = self.folder / "pulse/native"
+        for command in {"pulseaudio": _pulseaudio, "pipewire": _pipewire}[self.kind](socket):
+            process = running(*command, env=self.env, stderr=subprocess.DEVNULL)
+            self.processes.append(self._running.enter_context(process))
+            wait_until(lambda: socket.exists() or (self.folder / "pipewire-0").exists())
+        wait_until(socket.exists)
+        for device in DEVICES:
+            self.plug(device)
+        self.set_default("source", "mic")
+        self.set_default("sink", "spk")
+
+    def stop(self):
+        self._running.close()
+        self.processes.clear()
+        for socket in ("pulse/native", "pipewire-0"):
+            (self.folder / socket).unlink(missing_ok=True)
+
+    def plug(self, device):
+        side = "source" if device in MICROPHONES else "sink"
+        module = ["module-null-sink", f"rate={RATE}", "format=float32le", "norewinds=1"]
+        if device in MICROPHONES:
+            module = ["module-remap-source", f"master={MICROPHONES[device]}.monitor"]
+        shown = f"{side}_properties=\"device.description='{DEVICES[device]}'\""
+        self.modules[device] = self.pactl("load-module", *module, f"{side}_name={device}", shown)
+        wait_until(lambda: device in self.names(f"{side}s").values())
+
+    def unplug(self, device):
+        self.pactl("unload-module", self.modules.pop(device).strip())
 
     def pactl(self, *arguments):
         return subprocess.check_output(["pactl", *arguments], env=self.env, text=True, timeout=60)
@@ -33,13 +74,11 @@ class Server:
         """By number."""
         return dict(re.findall(r"^(\d+)\t(\S+)", self.pactl("list", "short", what), re.MULTILINE))
 
-    def recorded_source(self):
-        """What rtsep is listening to, if anything, seen through its own filter."""
+    def source_of(self, application):
+        """What it is recording from, if anything."""
         blocks = self.pactl("list", "source-outputs").split("\n\n")
-        numbers = [re.search(r"Source: (\d+)", x)[1] for x in blocks if '"rtsep live"' in x]
-        name = next(map(self.names("sources").get, numbers), None)
-        master = re.search(r"=rtsep_input master=(\S+)", self.pactl("list", "short", "modules"))
-        return master[1] if name == "rtsep_input" else name
+        numbers = [re.search(r"Source: (\d+)", x)[1] for x in blocks if f'"{application}"' in x]
+        return next(map(self.names("sources").get, numbers), None)
 
     def set_default(self, side, name):
         """PipeWire's session manager takes time to start, and to act."""
@@ -50,18 +89,24 @@ class Server:
 
         wait_until(is_set, 30)
 
-    def play(self, audio):
-        path = self.folder / "played.raw"
+    @contextmanager
+    def playing(self, audio, sink="room"):
+        path = self.folder / f"{sink}.played"
         audio.astype(np.float32).tofile(path)
-        subprocess.run(["pacat", "-d", "room", *RAW, path], env=self.env, check=True, timeout=60)
+        with running("pacat", "-d", sink, *RAW, path, env=self.env) as process:
+            yield process
+
+    def play(self, audio):
+        with self.playing(audio) as process:
+            assert process.wait(60) == 0
 
     @contextmanager
     def recording(self, source):
-        """Yields a function that gives the audio so far."""
+        """As the program `call`. Yields a function that gives the audio so far."""
         path = self.folder / f"{source}.raw"
         with (
             open(path, "wb") as file,
-            running("parec", "-d", source, *RAW, env=self.env, stdout=file),
+            running("parec", "-d", source, "-n", "call", *RAW, env=self.env, stdout=file),
         ):
             wait_until(lambda: path.stat().st_size)
             yield lambda: np.fromfile(path, np.float32)
@@ -76,7 +121,7 @@ def _pipewire(socket):
     scripts = {"main": 'load_module("metadata"); device_defaults.enable()', "bluetooth": ""}
     for part, script in scripts.items():  # in place of those that look for hardware
         folder = socket.parents[1] / f"wireplumber/{part}.lua.d"
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / "90-enable-all.lua").write_text(script)
     return [["pipewire"], ["wireplumber"], ["pipewire-pulse"]]
 
@@ -97,13 +142,7 @@ def pulse_server(kind="pulseaudio"):
             "JACK_DEFAULT_SERVER": "rtsep-none",
             "JACK_NO_START_SERVER": "1",
         }
-        for command in {"pulseaudio": _pulseaudio, "pipewire": _pipewire}[kind](socket):
-            process = stack.enter_context(running(*command, env=env, stderr=subprocess.DEVNULL))
-            wait_until(lambda: socket.exists() or (folder / "pipewire-0").exists())
-        wait_until(socket.exists)
-        server = Server(env, process, folder)
-        for module in MODULES:
-            server.pactl("load-module", *module.split())
-        server.set_default("source", "mic")
-        server.set_default("sink", "spk")
+        server = Server(kind, env, folder)
+        stack.callback(server.stop)
+        server.start()
         yield server

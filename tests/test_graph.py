@@ -16,7 +16,7 @@ import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.engine.graph import mix_routing, stem_routing
 from rtsep.engine.mixer import Faders
-from rtsep.engine.resampler import plan_resampler, pull
+from rtsep.engine.resampler import flush, interrupt, plan_resampler, pull
 from rtsep.engine.ring import drain, plan_ring, push
 from rtsep.hosts.controller import Controller
 from rtsep.hosts.devices.callbacks import compiled, on_input, plan_callback_data
@@ -192,9 +192,53 @@ def test_the_resampler_follows_another_clock_cleanly_at_a_steady_delay(rates, pp
 
 def test_after_a_stall_the_resampler_returns_to_its_delay():
     resampler = plan_resampler(RATE, RATE, 1, 0.008)
-    _, fills = cross(resampler, RATE, RATE, 2, stall=(1, 1.3))
+    _, fills = cross(resampler, RATE, RATE, 4, stall=(3, 3.3))
     assert resampler.interruptions == 1
     assert abs(fills[-1] - resampler.target_fill) <= 128
+
+
+def forward(resampler, seconds, ppm=0, stall=(0, 0)):
+    """A tone into a server's queue, which plays 128 frames a tick. Returns it, and the queue."""
+    tone = np.sin(2 * np.pi * 1000 * np.arange(int((seconds + 1) * RATE)) / RATE) / 2
+    tone, block = tone.astype(np.float32)[:, None], np.zeros((RATE, 1), np.float32)
+    sent, queue, played, lengths = 0, np.zeros(0), [], []
+    for now in np.arange(0, seconds, 128 / RATE):
+        if not stall[0] <= now < stall[1]:
+            while sent + 128 <= now * RATE * (1 + ppm / 1e6):
+                push(resampler.ring, tone[sent : sent + 128])
+                sent += 128
+            if len(queue) < 128:
+                interrupt(resampler)
+            queue = np.append(queue, block[: flush(resampler, len(queue), block)])
+        lengths.append(len(queue))
+        if len(queue) >= 128:
+            played, queue = [*played[-20:], queue[:128]], queue[128:]
+    return np.concatenate(played), np.array(lengths)
+
+
+@pytest.mark.parametrize("ppm", [-300, 300])
+def test_a_servers_queue_holds_the_whole_buffer_and_rides_out_a_shorter_stall(ppm):
+    resampler = plan_resampler(RATE, RATE, 1, 0.016)
+    out, lengths = forward(resampler, 40, ppm, stall=(20, 20.008))
+    assert resampler.interruptions == 0
+    assert lengths[-2000:].mean() == pytest.approx(0.016 * RATE, abs=100)
+    assert np.abs(np.diff(out, 2)).max() < 1.05 * (2 * np.pi * 1000 / RATE) ** 2 / 2
+
+
+@pytest.mark.parametrize("stall_seconds", [0.02, 0.04, 0.5])
+def test_a_dropout_lengthens_the_buffer_once_and_quiet_shortens_it(stall_seconds):
+    resampler = plan_resampler(RATE, RATE, 1, 0.016)
+    _, lengths = forward(resampler, 30, stall=(3, 3 + stall_seconds))
+    assert resampler.interruptions == 1
+    assert 1.3 < resampler.target_fill / resampler.least_fill < 1.39
+    assert lengths[-2000:].mean() == pytest.approx(resampler.target_fill, abs=100)
+
+
+def test_a_mute_also_silences_a_preset_that_is_on_its_way_out(trio, tone):
+    controller = Controller(trio, RATE, [0], 1)
+    controller.set_preset(drums := rtsep.load_preset("drums"))
+    controller.set_faders(Faders({}, muted=set(drums.sources)))
+    assert not play(controller, tone[: RATE // 2])[RATE // 10 :].any()
 
 
 ALLOCATIONS = """

@@ -16,8 +16,8 @@ def test_a_method_splits_the_demo_and_the_field_shows_where_its_sources_sit(user
     assert flute < -0.2 < drums < 0.2 < guitar
 
     user.press("V")
-    user.choose(window.header.preset, "3 by position (duet)")
-    assert not window.bases.isEnabled() and window.stage.spectrogram.isVisible()
+    user.choose(window.header.preset, "3 by place in stereo")
+    assert not window.views.bases.isEnabled() and window.stage.spectrogram.isVisible()
     user.wait(lambda: field.positions.get("source-3"))
     user.let_pass(1.5)
     pans = sorted(position.pan for position in field.positions.values())
@@ -27,7 +27,7 @@ def test_a_method_splits_the_demo_and_the_field_shows_where_its_sources_sit(user
 
 
 def test_a_method_names_a_mono_input_and_identical_channels(user, mixture, tmp_path):
-    window, method = user.open(preset="drums"), "2 by position (auxiva)"
+    window, method = user.open(preset="drums"), "2 talkers at two microphones"
     host = user.play(write(tmp_path / "mono.wav", mixture))
     user.choose(window.header.preset, method)
     assert "is mono" in window.banner.message.text()

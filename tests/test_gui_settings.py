@@ -66,7 +66,7 @@ def test_settings_that_no_longer_fit_are_passed_over(user, preset):
     assert tuple(console.faders.gains_db.values()) == console.preset.faders_db
     assert window.header.input.currentText() == "Unplugged (not connected)"
     user.press(Qt.Key_Space)
-    user.wait(window.banner.reconnect.isVisible)
+    user.wait(window.banner.isVisible)
     assert "'Unplugged' is not connected" in window.banner.message.text()
 
 

@@ -134,8 +134,9 @@ def test_devices_are_listed_and_wrong_choices_are_named(jack, cli):
 
 TWO_CLOCKS = """
 import time, rtsep
-from rtsep.hosts.live import Live, Route
-from rtsep.hosts.devices.portaudio import find_device
+from rtsep.hosts.live import Live
+from rtsep.hosts.route import Route
+from rtsep.hosts.devices.listing import find_device
 
 Route.shares_clock = False
 route = Route(find_device("mic", "input"), find_device("spk", "output"), block_frames=512)
@@ -156,8 +157,10 @@ def test_separate_streams_are_joined_by_the_resampler(jack, mixture, tmp_path):
 RESCANS = """
 import sys, numpy, pathlib, os, rtsep
 from jack_server import studio, wait_until
-from rtsep.hosts.live import Live, Route
-from rtsep.hosts.devices.portaudio import find_device, rescan_devices
+from rtsep.hosts.live import Live
+from rtsep.hosts.route import Route
+from rtsep.hosts.devices.listing import find_device
+from rtsep.hosts.devices.portaudio import rescan_devices
 
 for number, dies_in_use in enumerate([False, True, False]):
     folder = pathlib.Path(sys.argv[1], str(number))

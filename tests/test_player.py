@@ -90,7 +90,7 @@ def test_bad_files_are_refused_and_a_vanished_one_ends_the_playing(trio, mixture
 PLAY = """
 import sys, time, pathlib, rtsep
 from rtsep.hosts.player import Player
-from rtsep.hosts.devices.portaudio import find_device
+from rtsep.hosts.devices.listing import find_device
 from rtsep.hosts.tracks import FileTrack
 
 track = FileTrack(pathlib.Path(sys.argv[1]))

@@ -13,7 +13,7 @@ from PyQt5.QtWidgets import (
     QApplication,
 )
 
-from rtsep.gui.state.session import DEMO
+from rtsep.gui.state.choices import DEMO
 from rtsep.gui.state.settings import Input, WindowSettings
 from rtsep.gui.widgets.theme import dress
 from rtsep.gui.window import Window

@@ -6,10 +6,12 @@ from PyQt5.QtCore import QSize
 from PyQt5.QtWidgets import QFrame, QLayout, QWidget
 
 from rtsep.gui.panels.menu import Menu
-from rtsep.gui.state.console import METHODS, catalogue
-from rtsep.gui.state.session import DEMO, Session
+from rtsep.gui.state.call import CallState, call_state
+from rtsep.gui.state.choices import DEMO
+from rtsep.gui.state.devices import Side
+from rtsep.gui.state.session import Session
 from rtsep.gui.state.settings import Input
-from rtsep.gui.widgets.controls import Button, Choice, Label
+from rtsep.gui.widgets.controls import Button, Choice, Label, restyle
 from rtsep.gui.widgets.layout import column, fill, row
 from rtsep.gui.widgets.theme import icon
 
@@ -41,6 +43,7 @@ class Header(QFrame):
             tip="Offer the mix to calls and streams as a microphone",
             latching=True,
         )
+        self._call = Label(role="caption")
         more = Button("", lambda: None, name="Menu", role="flat")
         more.setIcon(icon("menu"))
         more.setMenu(menu)
@@ -52,7 +55,7 @@ class Header(QFrame):
             _captioned("INPUT", self.input, self.channels),
             _captioned("PRESET", self.preset),
             _captioned("OUTPUT · USE HEADPHONES", self.output, self.monitor),
-            _captioned("", self.virtual_mic, more),
+            column(self._call, row(self.virtual_mic, more, spacing=3), spacing=2),
             spacing=14,
         )
         for place, stretch in enumerate((0, 5, 4, 6)):
@@ -76,34 +79,43 @@ class Header(QFrame):
         else:
             self._session.load_preset(name)
 
+    def show_call(self, state: CallState) -> None:
+        is_amiss = state.word not in ("on", "off")
+        self._call.say(f"FOR CALLS · {state.word.upper()}", "caution" if is_amiss else "caption")
+        restyle(self.virtual_mic, "role", "caution" if is_amiss else "")
+        self.virtual_mic.setChecked(self._session.virtual_mic.on)
+
+    def _labels(self, side: Side, chosen: str) -> dict[str, str]:
+        """Of the devices there are, and of the chosen one even if it is not there."""
+        labels = side.labels(chosen)
+        if chosen and chosen not in labels:
+            missing = " (not connected)" if self._session.devices.scanned else ""
+            labels[chosen] = self._session.choices.name_of(chosen) + missing
+        return labels
+
     def _refresh(self) -> None:
         session, devices, chosen = self._session, self._session.devices, self._session.input
-        inputs = {Input("device", name): name for name in devices.inputs}
-        missing = " (not connected)" * session.scanned
+        labels = self._labels(devices.inputs, chosen.name if chosen.kind == "device" else "")
+        inputs = {Input("device", key): label for key, label in labels.items()}
         if chosen.kind == "file":
             inputs[chosen] = Path(chosen.name).name
-        elif chosen.kind == "device":
-            inputs.setdefault(chosen, chosen.name + missing)
         self.input.offer({**inputs, DEMO: "Demo piece", _BROWSE: "Open a file…"}, chosen)
         self._refresh_channels()
 
-        current = session.console.name
-        presets = {name: name for name in (*catalogue(), *METHODS)}
-        presets.setdefault(current, session.console.title)
-        self.preset.offer({**presets, _BROWSE: "Load a preset…"}, current)
+        presets = session.console.titles()
+        self.preset.offer({**presets, _BROWSE: "Load a preset…"}, session.console.name)
 
-        outputs = {name: name for name in devices.outputs}
-        outputs.setdefault(session.output, session.output + missing if session.output else "None")
-        self.output.offer(outputs, session.output)
-        self.monitor.setEnabled(bool(devices.outputs) or session.monitoring)
+        output = session.choices.output
+        outputs = self._labels(devices.outputs, output)
+        self.output.offer(outputs if output else {"": "None"} | outputs, output)
+        self.monitor.setEnabled(output in devices.outputs.devices or session.monitoring)
         self.monitor.setChecked(session.monitoring)
-        self.virtual_mic.setEnabled(chosen.kind == "device")
-        self.virtual_mic.setChecked(session.virtual_mic)
+        self.show_call(call_state(session))
 
     def _refresh_channels(self) -> None:
         """An interface often has its one microphone on one of several channels."""
         session = self._session
-        device = session.devices.inputs.get(session.input.name)
+        device = session.devices.inputs.devices.get(session.input.name)
         count = device.inputs if device else 0
         pairs = [(first, first + 1) for first in range(1, count, 2)]
         chosen = session.settings.input_channels or (1, 2)

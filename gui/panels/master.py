@@ -25,8 +25,9 @@ class About(QWidget):
         self._paragraphs: list[tuple[str, int, str]] = []
         self.setSizePolicy(Policy.Ignored, Policy.Ignored)
 
-    def show_preset(self, title: str, preset: Preset) -> None:
-        stages = " › ".join(stage.replace(" ", "\N{NO-BREAK SPACE}") for stage in preset.stages)
+    def show_preset(self, title: str, preset: Preset, details: bool) -> None:
+        shown = preset.stages if details else ()
+        stages = " › ".join(stage.replace(" ", "\N{NO-BREAK SPACE}") for stage in shown)
         paragraphs = (title, 20, "text"), (preset.description, 12, "dim"), (stages, 11, "faint")
         self._paragraphs = [each for each in paragraphs if each[0]]
         describe(self, title, preset.description)
@@ -46,11 +47,19 @@ class About(QWidget):
 
 
 class Master(QFrame):
-    """The stereo field, the input and output meters, the bypass and the latency."""
+    """The stereo field, the input and output meters, mute, the bypass and the latency."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
-        self._console = console
+        self._console, self.details = console, False  # whether the preset's stages are shown
+        self.mute = Button(
+            "Mute",
+            console.set_muted,
+            tip="Silence the mix, in a call too",
+            key="M",
+            role="record",
+            latching=True,
+        )
         self.meters = Meter("Input", "dim"), Meter("Output", "text")
         self.bypass = Button(
             "Bypass",
@@ -60,7 +69,7 @@ class Master(QFrame):
             latching=True,
         )
         self.latency = Choice("Latency", console.set_latency)
-        self.latency.setFixedWidth(84)
+        self.latency.setFixedWidth(78)
         self._about, self.field = About(), Field()
         self.meters[1].show_scale(True)
         lines = QGridLayout()
@@ -69,11 +78,17 @@ class Master(QFrame):
             caption.setFixedSize(28, 14)
             lines.addWidget(caption, line, 0, Qt.AlignTop)
             lines.addWidget(meter, line, 1)
-        controls = row(self.bypass, STRETCH, Label("LATENCY", "caption"), self.latency)
+        controls = row(
+            self.mute, self.bypass, STRETCH, Label("LATENCY", "caption"), self.latency, spacing=4
+        )
         layout = column(self._about, self.field, lines, controls, spacing=4)
         layout.setStretch(0, 1)
         fill(self, layout, 12, 8)
         self.setFixedWidth(WIDTH)
+
+    def show_mix(self) -> None:
+        self.mute.setChecked(self._console.muted)
+        self.bypass.setChecked(self._console.bypassed)
 
     def show_preset(self) -> None:
         preset = self._console.preset
@@ -83,5 +98,5 @@ class Master(QFrame):
         self.latency.setEnabled(not preset.fixed_latency)
         fixed, free = "This preset's network has one latency", "More latency separates better"
         self.latency.setToolTip(plain_tip(fixed if preset.fixed_latency else free))
-        self._about.show_preset(self._console.title, preset)
+        self._about.show_preset(self._console.title, preset, self.details)
         self.field.show_positions({})

@@ -6,12 +6,17 @@ from pathlib import Path
 
 from PyQt5.QtCore import QUrl
 from PyQt5.QtGui import QDesktopServices, QKeySequence
-from PyQt5.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
+from PyQt5.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
 
+from rtsep.gui.desktop import autostart
+from rtsep.gui.panels.help import Help
 from rtsep.gui.state.folders import library_path, recordings_folder
 from rtsep.gui.state.session import Session
+from rtsep.gui.widgets.enums import Answer, Qt
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder
+
+AUTOSTART = "Start the microphone at login"
 
 
 class Menu(QMenu):
@@ -29,15 +34,61 @@ class Menu(QMenu):
         self._add("Choose where to record…", self._choose_recordings)
         self._add("Show the recordings", lambda: _reveal(recordings_folder(session.settings)))
         self.addSeparator()
-        self._add("Quit", window.close, "Ctrl+Q")
+        self.autostart = self._add(
+            AUTOSTART, lambda: self.set_autostart(self.autostart.isChecked())
+        )
+        self.autostart.setCheckable(True)
+        self.aboutToShow.connect(self.follow_autostart)
+        self.follow_autostart()
+        self._add("Help", self.show_help, "F1")
+        self.quit = self._add("Quit", self._quit, "Ctrl+Q")
+        self.help: Help | None = None
         window.addActions(self.actions())  # so that the keys work while the menu is shut
 
-    def _add(self, text: str, act: Callable[[], object], key: str = "") -> None:
-        self.addAction(text, act, QKeySequence(key))
+    def _add(self, text: str, act: Callable[[], None], key: str = "") -> QAction:
+        action = QAction(text, self)
+        action.setShortcut(QKeySequence(key))
+        action.triggered.connect(lambda _: act())
+        self.addAction(action)
+        return action
+
+    def follow_autostart(self) -> None:
+        """The command line and the desktop's settings can change it too."""
+        self.autostart.setChecked(autostart.is_on())
+
+    def set_autostart(self, on: bool) -> None:
+        self.autostart.setChecked(on)
+        with self._session.reporting():
+            autostart.switch(on)
+        self.follow_autostart()
+
+    def show_help(self) -> None:
+        self.help = self.help or Help(self._window)
+        self.help.show()
+        self.help.raise_()
+
+    def _quit(self) -> None:
+        """The server would move a call to the raw microphone."""
+        mic = self._session.virtual_mic.mic
+        if programs := mic.listeners() if mic else []:
+            text = (
+                f"The virtual microphone is in use by {', '.join(programs)}, which will switch to "
+                "another microphone, with all its noise. Quit anyway?"
+            )
+            box = QMessageBox(Answer.Warning, "rtsep", text, Answer.Yes | Answer.No, self._window)
+            box.setTextFormat(Qt.PlainText)
+            box.setDefaultButton(Answer.No)
+            if box.exec() != Answer.Yes:
+                return
+        self._window.close()
+
+    def ask_for_audio(self) -> Path | None:
+        path = QFileDialog.getOpenFileName(self._window, "Open an audio file")[0]
+        return Path(path) if path else None
 
     def open_audio(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._window, "Open an audio file")[0]:
-            self._session.play_file(Path(path))
+        if path := self.ask_for_audio():
+            self._session.play_file(path)
 
     def open_preset(self) -> None:
         kinds = f"Presets (*{SUFFIX})"

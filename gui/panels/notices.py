@@ -1,71 +1,140 @@
 """What the window has to say: a banner for what needs attention, and the status line."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
+from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QFrame, QWidget
 
 from rtsep.errors import DeviceError, RtsepError
-from rtsep.gui.widgets.controls import Button, Label, ProgressBar, ShortLabel, restyle
+from rtsep.gui.state.session import Session
+from rtsep.gui.widgets.controls import Button, Choice, Label, ProgressBar, ShortLabel, restyle
 from rtsep.gui.widgets.layout import fill, row
-from rtsep.hosts.live import Status
+from rtsep.hosts.route import BLOCK_FRAMES
+from rtsep.hosts.status import Status
+
+_COMPILING = "Getting ready for this computer. This takes about half a minute, the first time only."
+_UNHEARD = "This is playing without sound. Press Listen to hear it."
+_BUFFERS = {
+    BLOCK_FRAMES * factor: f"Buffer: {word}"
+    for factor, word in ((1, "short"), (2, "medium"), (4, "long"), (8, "longest"))
+}
+
+
+class _Notice(NamedTuple):
+    text: str
+    calm: bool = False
+    once: bool = False  # for each input, however often it comes and goes
 
 
 class Banner(QFrame):
-    def __init__(self, on_reconnect: Callable[[], None]) -> None:
+    """An error stays until it is dismissed. A notice goes when its cause does."""
+
+    alarmed = pyqtSignal()
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self.message, self.progress = Label(wrap=True), ProgressBar("Compiling")
-        self.reconnect = Button("Reconnect", on_reconnect, role="primary")
-        self.reconnect.clicked.connect(self.hide)
-        self._dismiss = Button(
-            "✕", self.hide, name="Dismiss", tip="Dismiss", key="Esc", role="flat"
-        )
+        self.reconnect = Button("Reconnect", self._reconnect, role="primary")
+        self.listen = Button("Listen", lambda: session.set_monitoring(True), role="primary")
+        dismiss = Button("✕", self._dismiss, name="Dismiss", tip="Dismiss", key="Esc", role="flat")
         self.progress.setFixedWidth(200)
-        layout = row(self.message, self.progress, self.reconnect, self._dismiss)
+        layout = row(self.message, self.progress, self.reconnect, self.listen, dismiss)
         layout.setStretch(0, 1)
         fill(self, layout, 12, 3)
-        self._hindrances: set[str] = set()
+        self._error: BaseException | None = None
+        self._notice: _Notice | None = None
+        self._spent: set[_Notice | None] = set()  # dismissed, or said once
+        session.failed.connect(self.show_error)
+        session.began_anew.connect(self._begin_anew)
+        session.compiler.progressed.connect(lambda _, done: self.progress.show_fraction(done))
+        session.virtual_mic.abandoned.connect(self._show_abandoned)
         self.hide()
 
-    def _say(self, message: str, *, calm: bool, reconnect: bool = False) -> None:
-        restyle(self, "calm", calm)
-        self.message.setText(message)
-        self.setAccessibleName(message)
-        self.progress.setVisible(calm)
-        self.reconnect.setVisible(reconnect)
-        self.show()
-
     def show_error(self, error: BaseException) -> None:
-        message = str(error) if isinstance(error, RtsepError) else f"rtsep has a bug: {error!r}"
-        self._say(message, calm=False, reconnect=isinstance(error, DeviceError))
+        self._error = error
+        self._show()
+        self.alarmed.emit()
 
-    def show_hindrance(self, hindrance: str) -> None:
-        """Each is said once for an input, and goes when its cause does."""
-        if hindrance and hindrance not in self._hindrances:
-            self._hindrances.add(hindrance)
-            self._say(hindrance, calm=False)
-        elif not hindrance and self.message.text() in self._hindrances:
-            self.hide()
+    def _show_abandoned(self, programs: list[str]) -> None:
+        if programs:
+            cause = f"The virtual microphone was in use by {', '.join(programs)}"
+            self.show_error(RtsepError(f"{cause}, which may now hear another microphone."))
 
-    def clear_error(self) -> None:
-        self._hindrances.clear()
-        if not self.property("calm"):
-            self.hide()
+    def _reconnect(self) -> None:
+        self._session.reconnect()
+        self._session.set_running(True)
+        self._dismiss()
 
-    def show_compiling(self, part: str, fraction: float) -> None:
-        message = f"Compiling {part} for this processor. This takes about half a minute, once."
-        self._say(message, calm=True)
-        self.progress.show_fraction(fraction)
+    def _dismiss(self) -> None:
+        if not self._error:
+            self._spent.add(self._notice)
+        self._error = None
+        self._show()
+
+    def _begin_anew(self) -> None:
+        self._error = self._notice = None
+        self._spent.clear()
+        self._show()
+
+    def _current_notice(self) -> _Notice | None:
+        session, host = self._session, self._session.host
+        if session.compiler.running:
+            return _Notice(_COMPILING, calm=True)
+        if outage := session.outage:
+            return _Notice(f"{outage} rtsep goes on by itself as soon as it can.")
+        if host and (hindrance := host.hindrance()):
+            return _Notice(hindrance, once=True)
+        if host and session.input.kind != "device" and session.choices.output:
+            return None if session.monitoring else _Notice(_UNHEARD, calm=True, once=True)
+        return None
+
+    def tick(self) -> None:
+        notice, before = self._current_notice(), self._notice
+        if notice != before:
+            (self._spent.add if before and before.once else self._spent.discard)(before)
+            self._notice = notice
+            self._show()
+            if notice and not notice.calm and notice not in self._spent:
+                self.alarmed.emit()
+
+    def _show(self) -> None:
+        error, notice = self._error, None if self._notice in self._spent else self._notice
+        if error:
+            is_known = isinstance(error, RtsepError)
+            notice = _Notice(str(error) if is_known else f"rtsep has a bug: {error!r}")
+        self.setVisible(notice is not None)
+        if notice:
+            restyle(self, "calm", notice.calm)
+            self.message.setText(notice.text)
+            self.setAccessibleName(notice.text)
+            self.progress.setVisible(notice.text == _COMPILING)
+            self.listen.setVisible(notice.text == _UNHEARD)
+            self.reconnect.setVisible(isinstance(error, DeviceError) and not self._session.running)
 
 
 class StatusLine(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self.message = ShortLabel(role="dim")
         self.figures, self.dropouts = Label(role="dim"), Label(role="dim")
-        layout = row(self.message, self.figures, self.dropouts, spacing=14)
+        self.buffer = Choice(
+            "Buffer", session.set_block_frames, "A longer one drops out less, and adds delay"
+        )
+        self.buffer.setProperty("role", "small")
+        self.buffer.setFixedWidth(124)
+        layout = row(self.message, self.figures, self.dropouts, self.buffer, spacing=14)
         layout.setStretch(0, 1)
         fill(self, layout, 4, 2)
         self._news = self._advice = ""
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        frames = self._session.settings.block_frames
+        self.buffer.offer(_BUFFERS | {frames: _BUFFERS.get(frames, f"Buffer: {frames}")}, frames)
+        self.buffer.setVisible(self._session.input.kind == "device")
 
     def show_news(self, news: str) -> None:
         self._news = news
@@ -80,9 +149,12 @@ class StatusLine(QWidget):
             f"{sample_rate / 1000:g} kHz     Latency {status.algorithmic_latency_ms:.1f} ms"
             f" + {status.device_latency_ms:.1f} ms device     Load {status.load:.0%}"
         )
-        lost_ms = round(1000 * status.lost_seconds)
-        text = f"Dropouts {status.dropouts}" + f", {lost_ms} ms lost" * bool(lost_ms)
-        self.dropouts.say(text, "alarm" if status.dropouts else "dim")
+        parts = [f"Dropouts {status.dropouts}"]
+        if lost_ms := round(1000 * status.lost_seconds):
+            parts.append(f"{lost_ms} ms lost")
+        if growth_ms := round(status.buffer_growth_ms):
+            parts.append(f"buffer grew {growth_ms} ms")
+        self.dropouts.say(", ".join(parts), "alarm" if status.dropouts else "dim")
 
     def show_idle(self, state: str) -> None:
         self.figures.setText(state)

@@ -69,6 +69,7 @@ class Stage(QWidget):
         gains = self._console.audible_faders.gains(self._console.preset.sources)
         for strip, gain in zip(self.strips, gains, strict=True):
             strip.show_mix(audible=bool(gain))
+        self.master.show_mix()
 
     def show_bases(self, shown: bool) -> None:
         self._shows_bases = shown

@@ -13,10 +13,14 @@ from rtsep.gui.state.tasks import demo_preset_path
 from rtsep.hosts.controller import Controller
 from rtsep.preset.library import method_preset, named_presets, read_preset
 
-DEFAULT_PRESET, DEMO_PRESET = "speech", "demo trio"
+DEFAULT_PRESET, DEMO_PRESET, SONG_PRESET = "speech", "demo trio", "vocals"
 METHODS = {
     f"{sources} by position ({method})": (method, sources)
     for method, sources in (("auxiva", 2), ("duet", 2), ("duet", 3), ("duet", 4))
+}
+_METHOD_TITLES = {
+    name: "2 talkers at two microphones" if method == "auxiva" else f"{sources} by place in stereo"
+    for name, (method, sources) in METHODS.items()
 }
 
 
@@ -33,7 +37,7 @@ class Console(QObject):
 
     def __init__(self, parent: QObject, settings: WindowSettings) -> None:
         super().__init__(parent)
-        self._settings, self.bypassed = settings, False
+        self._settings, self.bypassed, self.muted = settings, False, False
         self._controller: Controller | None = None
         try:
             self._adopt(settings.preset or DEFAULT_PRESET)
@@ -42,7 +46,13 @@ class Console(QObject):
 
     @property
     def title(self) -> str:
-        return self.path.stem if self.path and self.name not in catalogue() else self.name
+        if not self.path:
+            return _METHOD_TITLES[self.name]
+        return self.name if self.name in catalogue() else self.path.stem
+
+    def titles(self) -> dict[str, str]:
+        """Of all that there is to choose from, by name."""
+        return {name: name for name in catalogue()} | _METHOD_TITLES | {self.name: self.title}
 
     @property
     def faders(self) -> Faders:
@@ -51,6 +61,8 @@ class Console(QObject):
     @property
     def audible_faders(self) -> Faders:
         """The stems sum to the delayed input, so a bypass is every fader at 0 dB."""
+        if self.muted:
+            return Faders({}, muted=set(self.preset.sources))
         return Faders({}) if self.bypassed else self.faders
 
     def _adopt(self, name: str) -> None:
@@ -108,6 +120,10 @@ class Console(QObject):
 
     def set_bypassed(self, bypassed: bool) -> None:
         self.bypassed = bypassed
+        self._set_faders(self.faders)
+
+    def set_muted(self, muted: bool) -> None:
+        self.muted = muted
         self._set_faders(self.faders)
 
     def reset_mix(self) -> None:

@@ -7,21 +7,25 @@ from pathlib import Path
 
 from PyQt5.QtCore import QObject, pyqtSignal
 
-from rtsep.errors import RtsepError
-from rtsep.gui.state.console import DEFAULT_PRESET, DEMO_PRESET, Console, catalogue
-from rtsep.gui.state.devices import Devices, pick
+from rtsep.errors import DeviceError, RtsepError
+from rtsep.gui.state.choices import DEMO, Choices
+from rtsep.gui.state.console import DEMO_PRESET, Console
+from rtsep.gui.state.devices import Devices, Side
 from rtsep.gui.state.jobs import Job, Worker
 from rtsep.gui.state.recording import Recording
 from rtsep.gui.state.settings import Input, WindowSettings
 from rtsep.gui.state.tasks import demo_clip, is_warm, warm_up
+from rtsep.gui.state.virtual_mic import VirtualMicSwitch
 from rtsep.hosts.controller import Controller
-from rtsep.hosts.live import Live, Route
+from rtsep.hosts.devices.device import Device, not_connected
+from rtsep.hosts.live import Live
 from rtsep.hosts.player import Player
+from rtsep.hosts.route import Route
 from rtsep.hosts.tracks import FileTrack
+from rtsep.hosts.virtual_mic.mic import VirtualMic
 from rtsep.runtime.jit import Floats
 
 Host = Live | Player
-DEMO = Input("demo")
 _CLOSE_SECONDS = 5
 
 
@@ -35,28 +39,40 @@ class Session(QObject):
     def __init__(self, parent: QObject, settings: WindowSettings) -> None:
         super().__init__(parent)
         self.settings, self.console = settings, Console(self, settings)
-        self.devices = Devices()
-        self.running = self.monitoring = self.virtual_mic = self.scanned = False
+        self.worker, self.compiler = Worker(self), Job(self)
+        self.devices = Devices(self, self.worker)
+        self.choices = Choices(settings, self.devices, self.console)
+        self.virtual_mic = VirtualMicSwitch(self, self.worker)
+        self.running = self.monitoring = False
         self.host: Host | None = None
         self.recordings: tuple[Recording, ...] = ()
-        self.worker, self.compiler = Worker(self), Job(self)
-        self.compiler.finished.connect(self._go_on)
-        self.compiler.failed.connect(self.failed)
-        self.compiler.failed.connect(self._go_on)  # the worker will compile, if less smoothly
+        self._refusal: DeviceError | None = None  # why a running session has no host yet
+        self._fed: VirtualMic | None = None
         self._resume_seconds = 0.0
-        self._preset_before_demo = DEFAULT_PRESET
-        self._requests = 0
+        self._requests, self._opening = 0, False
         self._open_host = ExitStack()  # the worker's
+        self._watching = ExitStack()
+        for part in (self.compiler, self.devices, self.virtual_mic):
+            part.failed.connect(self.failed)
+        # If the compiler fails, the worker will compile, if less smoothly.
+        for news in (self.compiler.finished, self.compiler.failed, self.devices.changed):
+            news.connect(self._go_on)
+        self.virtual_mic.changed.connect(self._follow_virtual_mic)
 
     @property
     def input(self) -> Input:
-        if self.settings.input:
-            return self.settings.input
-        return next((Input("device", name) for name in self.devices.inputs), DEMO)
+        return self.choices.input
 
     @property
-    def output(self) -> str:
-        return self.settings.output or next(iter(self.devices.outputs), "")
+    def ready(self) -> bool:
+        return self.devices.scanned and not self.compiler.running
+
+    @property
+    def outage(self) -> Exception | None:
+        """What the session is waiting for."""
+        mic = self.virtual_mic.mic
+        of_host = self.host.outage if isinstance(self.host, Live) else self._refusal
+        return self.virtual_mic.refusal or (mic.outage if mic else None) or of_host
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -66,48 +82,38 @@ class Session(QObject):
         except RtsepError as error:
             self.failed.emit(error)
 
-    @property
-    def ready(self) -> bool:
-        return self.scanned and not self.compiler.running
-
     def prepare(self) -> None:
         if not is_warm():
             self.compiler.start(warm_up)
-        self._scan(Devices.scan)
+        self.devices.scan()
+        self._watching.enter_context(self.devices.server_watch)
 
     def reconnect(self) -> None:
-        """Look for devices again, which needs the stream closed, and go on."""
-        # The defaults may change now, and lost headphones must not give way to the speakers.
-        self.settings.input, self.settings.output = self.input, self.output
-        self.scanned = False
+        """Make PortAudio look for devices again, which needs the stream closed, and go on."""
+        self._let_go()
+        self.worker.submit(self._open_host.close, lambda _: None, self.failed.emit)
+        self.devices.rescan()
         self._restart()
-        self._scan(Devices.rescan)
 
-    def _scan(self, scan: Callable[[], Devices]) -> None:
-        def adopt(devices: Devices) -> None:
-            self.devices, self.scanned = devices, True
-            self._go_on()
-
-        def do_without(error: Exception) -> None:
-            adopt(Devices())
-            self.failed.emit(error)
-
-        self.worker.submit(scan, adopt, do_without)
+    def look_for_devices(self, *, seen: bool) -> None:
+        """Call each second or so. Where no server tells of devices, it costs a rescan."""
+        devices = self.devices
+        waiting = bool(self._refusal or self.virtual_mic.refusal)
+        idle = seen and not self.running and not devices.has_jack  # whose graph that would upset
+        if (waiting or idle) and not (devices.has_server or self.host or self._opening):
+            devices.rescan()
+        self.virtual_mic.retry()
+        if self._refusal and not self._opening:
+            self._restart()
 
     def _go_on(self) -> None:
         if self.ready and self.settings.preset in ("", DEMO_PRESET):
-            self._suit_preset_to_input()
-        self._restart()
-
-    def _suit_preset_to_input(self) -> None:
-        """The demo piece brings its own preset, and takes it away again."""
-        name = self.console.name
-        with self.reporting():
-            if self.input != DEMO and name == DEMO_PRESET:
-                self.console.load(self._preset_before_demo)
-            elif self.input == DEMO and name != DEMO_PRESET and DEMO_PRESET in catalogue():
-                self._preset_before_demo = name
-                self.console.load(DEMO_PRESET)
+            self.choices.suit_preset_to_demo()
+        has_moved = self.settings.input != self.input  # a name for the default has been resolved
+        if self.running and (has_moved or not self.host):
+            self._restart()
+        else:
+            self.changed.emit()
 
     def load_preset(self, name: str) -> None:
         with self.reporting():
@@ -116,7 +122,7 @@ class Session(QObject):
 
     def set_running(self, running: bool) -> None:
         if running != self.running:
-            self.running = running
+            self.running, self._refusal = running, None
             if running:
                 self.began_anew.emit()
             self._restart()
@@ -124,20 +130,20 @@ class Session(QObject):
     def set_input(self, chosen: Input) -> None:
         if chosen != self.input:
             self._let_go()
-            self._resume_seconds, self.settings.input_channels = 0.0, ()
+            self._resume_seconds, self._refusal = 0.0, None
             # A microphone beside the speakers that played the file would howl.
             self.monitoring &= chosen.kind != "device"
-            self.virtual_mic &= chosen.kind == "device"
-            self.settings.input = chosen
             self.began_anew.emit()
-            self._suit_preset_to_input()
+            self.choices.set_input(chosen, for_calls=self.virtual_mic.on)
+            self.choices.pin(output=False)
             self._restart()
 
-    def play_file(self, path: Path) -> None:
+    def play_file(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         """Only once the file has proved to be audio does anything change."""
 
         def play(_: FileTrack) -> None:
             self.set_input(Input("file", str(path)))
+            then()
             self.set_running(True)
 
         self.worker.submit(partial(FileTrack, path), play, self.failed.emit)
@@ -146,18 +152,33 @@ class Session(QObject):
         self.settings.input_channels = channels
         self._restart()
 
-    def set_output(self, name: str) -> None:
-        self.settings.output = name
+    def set_output(self, device_id: str) -> None:
+        self.settings.output = device_id
         if self.monitoring:
-            self.set_monitoring(True)
+            self._restart()
 
     def set_monitoring(self, monitoring: bool) -> None:
         self.monitoring = monitoring
-        self._restart(undo=partial(setattr, self, "monitoring", False))
+        self._restart()
 
-    def set_virtual_mic(self, offered: bool) -> None:
-        self.virtual_mic = offered
-        self._restart(undo=partial(setattr, self, "virtual_mic", False))
+    def set_block_frames(self, frames: int) -> None:
+        self.settings.block_frames = frames
+        self._restart()
+
+    def set_virtual_mic(self, on: bool, *, patient: bool = False) -> None:
+        """Switching it on also starts the microphone."""
+        if on:
+            self.virtual_mic.switch_on(patient=patient)
+            self.set_input(self.choices.microphone)
+            self.set_running(True)
+        else:
+            self.virtual_mic.switch_off()
+
+    def _follow_virtual_mic(self) -> None:
+        if self.virtual_mic.mic is not self._fed and self.input.kind == "device":
+            self._restart()
+        else:
+            self.changed.emit()
 
     def record(self, recording: Recording) -> None:
         self.recordings += (recording,)
@@ -180,6 +201,8 @@ class Session(QObject):
     def close(self) -> None:
         self.compiler.cancel()
         self.set_running(False)
+        self.virtual_mic.switch_off()
+        self._watching.close()
         self.worker.close(_CLOSE_SECONDS)
 
     def _fail(self, error: Exception) -> None:
@@ -194,10 +217,10 @@ class Session(QObject):
         self.host, self._requests = None, self._requests + 1
         self.console.attach(None)
 
-    def _restart(self, undo: Callable[[], None] | None = None) -> None:
-        """With `undo`, a change that fails is taken back, so that a recording goes on."""
+    def _restart(self) -> None:
         self._let_go()
         request, build = self._requests, self._plan() if self.running and self.ready else None
+        self._opening = build is not None
 
         def swap() -> Host | None:
             self._open_host.close()
@@ -210,7 +233,7 @@ class Session(QObject):
 
         def adopt(host: Host | None) -> None:
             if host and request == self._requests:
-                self.host = host
+                self.host, self._refusal, self._opening = host, None, False
                 try:
                     self.console.attach(host.controller)
                 except RtsepError as error:  # a method was chosen while a mono input opened
@@ -218,28 +241,46 @@ class Session(QObject):
                 self.changed.emit()
 
         def refuse(error: Exception) -> None:
-            if request == self._requests and undo:
-                undo()
-                self._restart()
-                self.failed.emit(error)
-            elif request == self._requests:
-                self._fail(error)
+            if request == self._requests:
+                self._opening = False
+                self._do_without(error)
 
         self.worker.submit(swap, adopt, refuse)
         self.changed.emit()
 
+    def _do_without(self, error: Exception) -> None:
+        """A call or a recording goes on without the monitor, and waits for its device."""
+        is_device = self.input.kind == "device"
+        is_unplugged = is_device and self.input.name not in self.devices.inputs.devices
+        if isinstance(error, DeviceError) and self.monitoring and not is_unplugged:
+            self.set_monitoring(False)
+            self.failed.emit(error)
+        elif isinstance(error, DeviceError) and is_device:
+            self._refusal = error
+        else:
+            self._fail(error)
+
     def _plan(self) -> Callable[[], Host]:
         """The choices as they are now, for the worker to act on."""
+        self.choices.pin(output=self.monitoring)
         preset, faders = self.console.preset, self.console.audible_faders
-        source, channels, devices = self.input, self.settings.input_channels, self.devices
-        output = self.output if self.monitoring else None
-        start_seconds, virtual_mic = self._resume_seconds, self.virtual_mic
+        source, settings, start_seconds = self.input, self.settings, self._resume_seconds
+        channels, block_frames = settings.input_channels, settings.block_frames
+        inputs, outputs = self.devices.inputs, self.devices.outputs
+        output = self.choices.output if self.monitoring else None
+        mic = self._fed = self.virtual_mic.mic
+
+        def pick(side: Side, device_id: str) -> Device:
+            if device_id not in side.devices:
+                raise not_connected(self.choices.name_of(device_id))
+            return side.devices[device_id]
 
         def build() -> Host:
-            sink = None if output is None else pick(devices.outputs, output)
-            if source.kind == "device":
-                device = pick(devices.inputs, source.name)
-                return Live(preset, Route(device, sink, channels, virtual_mic=virtual_mic), faders)
+            device = pick(inputs, source.name) if source.kind == "device" else None
+            sink = None if output is None else pick(outputs, output)
+            if device:
+                route = Route(device, sink, channels, None, block_frames, mic, heals=True)
+                return Live(preset, route, faders)
             track = demo_clip() if source == DEMO else FileTrack(Path(source.name))
             return Player(preset, track, sink, faders, start_seconds)
 

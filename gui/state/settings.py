@@ -10,12 +10,21 @@ from platformdirs import user_config_path
 
 from rtsep import limits
 from rtsep.engine.mixer import Faders
+from rtsep.hosts.route import BLOCK_FRAMES
 from rtsep.output import replacing
 
 
 class Input(Struct, frozen=True):
     kind: Literal["device", "file", "demo"]
-    name: str = ""  # of the device, because numbers shift on replugging; or the file's path
+    name: str = ""  # the device's id, because numbers shift on replugging; or the file's path
+
+
+class Microphone(Struct):
+    """A device as it was in use before a file or the demo took its place."""
+
+    id: str
+    channels: tuple[int, ...]
+    preset: str
 
 
 class Mix(Struct):
@@ -33,11 +42,17 @@ class Lesson(Struct):
 
 
 class WindowSettings(Struct):
-    """Monitoring and the virtual microphone are left out: they always start off."""
+    """Monitoring, muting, the bypass and the virtual microphone are left out: they start off."""
 
     input: Input | None = None
     input_channels: tuple[int, ...] = ()
     output: str = ""
+    microphone: Microphone | None = None
+    device_names: dict[str, str] = {}  # by id, for when a device is unplugged
+    block_frames: Annotated[int, Meta(ge=int(limits.BLOCK.low), le=int(limits.BLOCK.high))] = (
+        BLOCK_FRAMES
+    )
+    details: bool = False
     preset: str = ""  # a name or a path
     mixes: dict[str, Mix] = {}
     lessons: Annotated[list[Lesson], Meta(max_length=int(limits.SOURCES.high))] = []

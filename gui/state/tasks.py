@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ import rtsep
 from rtsep.errors import PresetError
 from rtsep.evaluation.piece import synthesise
 from rtsep.hosts.devices.callbacks import compiled, on_input, on_output
+from rtsep.hosts.devices.pulse.stream import compile_loops
 from rtsep.hosts.player import Player, on_playback
 from rtsep.hosts.tracks import MemoryTrack
 from rtsep.learning.learn import Progress
@@ -49,17 +51,19 @@ def is_warm() -> bool:
 
 def warm_up(on_progress: Progress) -> None:
     """Fill numba's cache with all that the window runs, and learn the demo's instruments."""
-    on_progress("the learner", 0.05)
+    on_progress("", 0.05)
     examples = synthesise(_DEMO_SECONDS, _DEMO_RATE, seed=1)
     trio = rtsep.learn(
-        examples, _DEMO_RATE, on_progress=lambda _, done: on_progress("the engine", 0.1 + done / 2)
+        examples, _DEMO_RATE, on_progress=lambda _, done: on_progress("", 0.1 + done / 2)
     )
-    on_progress("the mixer", 0.6)
+    on_progress("", 0.6)
     with Player(trio, demo_clip()):
         pass
     for number, callback in enumerate((on_input, on_output, on_playback)):
-        on_progress("the audio callbacks", 0.75 + number / 12)
+        on_progress("", 0.7 + number / 12)
         compiled(callback)
+    with suppress(OSError):  # there is no libpulse
+        compile_loops()
     description = "The three instruments of the demo piece"
     replace(trio, description=description).save(demo_preset_path(), force=True)
 

@@ -38,6 +38,11 @@ def plain_tip(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
 
 
+def plain_item(text: str) -> str:
+    """In a menu, Qt reads & as marking a key, and a tab as starting a shortcut."""
+    return " ".join(text.replace("&", "&&").split())
+
+
 def describe(widget: QWidget, name: str, tip: str = "") -> None:
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(tip)
@@ -130,7 +135,7 @@ class Button(QPushButton):
 class Choice(QComboBox):
     """Each option has a value of any type. Only the user's choices reach `on_choice`."""
 
-    def __init__(self, name: str, on_choice: Callable[[Any], Any]) -> None:
+    def __init__(self, name: str, on_choice: Callable[[Any], Any], tip: str = "") -> None:
         super().__init__()
         self._values: list[object] = []
         self.setView(QListView())
@@ -138,12 +143,15 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.TabFocus)
         self.setSizeAdjustPolicy(Adjustment.AdjustToMinimumContentsLengthWithIcon)
         self.activated.connect(lambda index: on_choice(self._values[index]))
-        describe(self, name)
+        describe(self, name, tip)
 
     def offer(self, options: dict[Any, str], chosen: object) -> None:
-        self._values = list(options)
-        self.clear()
-        self.addItems(options.values())
+        """A list that is open keeps its place, unless it changes."""
+        texts = [self.itemText(index) for index in range(self.count())]
+        if (self._values, texts) != (list(options), list(options.values())):
+            self._values = list(options)
+            self.clear()
+            self.addItems(options.values())
         self.setCurrentIndex(self._values.index(chosen))
 
     def wheelEvent(self, _: QWheelEvent | None) -> None:

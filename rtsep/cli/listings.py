@@ -14,7 +14,7 @@ from rtsep.errors import PresetError
 @json_option
 def devices(as_json: bool) -> None:
     """List the sound devices."""
-    from rtsep.hosts.devices.portaudio import list_devices
+    from rtsep.hosts.devices.listing import list_devices
 
     found = list_devices()
     if as_json:
@@ -26,8 +26,8 @@ def devices(as_json: bool) -> None:
             (
                 device.number,
                 device.name,
-                f"{device.inputs}{' (default)' * device.default_input}",
-                f"{device.outputs}{' (default)' * device.default_output}",
+                f"{device.inputs or ''}{' (default)' * device.default_input}",
+                f"{device.outputs or ''}{' (default)' * device.default_output}",
                 f"{device.sample_rate} Hz",
                 device.host_api,
             )

@@ -96,18 +96,28 @@ def live(
         raise click.UsageError("--stems-out bypasses the mixer; leave out the faders.")
     loaded = chosen_preset(preset, method, sources).with_latency(latency_ms)
 
+    from contextlib import nullcontext
     from dataclasses import asdict
 
     from rtsep.cli.meters import introduction, stop_signals, summary, watch
     from rtsep.engine.mixer import Faders
-    from rtsep.hosts.devices.portaudio import find_device, hushed
-    from rtsep.hosts.live import Live, Route
+    from rtsep.hosts.devices.hush import hushed
+    from rtsep.hosts.devices.listing import find_device
+    from rtsep.hosts.live import Live
     from rtsep.hosts.recorder import Recorder
+    from rtsep.hosts.route import Route
+    from rtsep.hosts.virtual_mic.choice import plan_virtual_mic
+    from rtsep.hosts.virtual_mic.linux import remove_leftovers
 
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
+    if not virtual_mic:
+        remove_leftovers()  # one may be the default input
     sink_device = None if sink is None else find_device(sink, "output")
     source_device = find_device(source, "input")
-    route = Route(source_device, sink_device, input_channels, rate, block, virtual_mic, stems_out)
+    mic = plan_virtual_mic() if virtual_mic else None
+    route = Route(
+        source_device, sink_device, input_channels, rate, block, mic, stems_out, heals=virtual_mic
+    )
     announce_compiling()
     session, recorder = Live(loaded, route, faders), None
     if record:
@@ -116,7 +126,7 @@ def live(
         )
         session.controller.add_listener(recorder.write)
     try:
-        with hushed(), session, stop_signals() as stop:
+        with hushed(), mic or nullcontext(), session, stop_signals() as stop:
             note(introduction(session))
             status = watch(session, seconds, stop)
     finally:

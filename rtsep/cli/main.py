@@ -8,6 +8,7 @@ import click
 
 from rtsep import __version__
 from rtsep.cli.align import align
+from rtsep.cli.autostart import autostart
 from rtsep.cli.bench import bench
 from rtsep.cli.demo import demo
 from rtsep.cli.eval import eval_command
@@ -34,6 +35,7 @@ from rtsep.errors import OUT_OF_MEMORY, RtsepError
         eval_command,
         export,
         devices,
+        autostart,
         methods,
         presets,
         bench,

@@ -11,10 +11,11 @@ from rich.console import Group
 from rich.table import Column, Table
 
 from rtsep.cli.streaming import warn_once
-from rtsep.cli.terminal import console, plain
+from rtsep.cli.terminal import complain, console, note, plain
 from rtsep.engine.meters import Level
 from rtsep.engine.positions import Position
-from rtsep.hosts.live import Live, Status
+from rtsep.hosts.live import Live
+from rtsep.hosts.status import Status
 
 _REFRESH_SECONDS = 1 / 15
 _RANGE_DB = 72
@@ -28,8 +29,8 @@ def introduction(session: Live) -> str:
         parts.append(f"playing {', then '.join(controller.preset.sources)} on {route.sink.name}")
     elif route.sink:
         parts.append(f"playing on {route.sink.name}")
-    if session.virtual_mic:
-        parts.append(f"offering the microphone {session.virtual_mic.name!r}")
+    if route.virtual_mic:
+        parts.append(f"offering the microphone {route.virtual_mic.name!r}")
     if len(parts) == 1:
         parts.append("not playing (-o plays the mix)")
     return f"{', '.join(parts)}. Ctrl-C stops."
@@ -87,13 +88,34 @@ def stop_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+class _News:
+    """A line for each thing that happens to the stream."""
+
+    def __init__(self) -> None:
+        self._waiting, self._growth_ms = False, 0.0
+
+    def tell(self, session: Live, status: Status) -> None:
+        warn_once(session.hindrance())
+        outage = session.outage
+        if outage and not self._waiting:
+            complain(f"{outage} rtsep goes on when it is back.")
+        elif self._waiting and not outage:
+            note("It is back.")
+        if status.buffer_growth_ms > self._growth_ms:
+            note(
+                f"After a dropout the buffer grew: the device latency is now "
+                f"{status.device_latency_ms:.0f} ms. A larger --block starts with more."
+            )
+        self._waiting, self._growth_ms = bool(outage), status.buffer_growth_ms
+
+
 def watch(session: Live, seconds: float | None, stop: list[int]) -> Status:
     """Show meters until the time is up, `stop` fills or the stream fails."""
-    terminal = console(stderr=True)
+    terminal, news = console(stderr=True), _News()
     with rich.live.Live(console=terminal, auto_refresh=False, transient=True) as screen:
         while True:
             status = session.status()
-            warn_once(session.controller.hindrance())
+            news.tell(session, status)
             if stop or session.failure or (seconds and status.seconds >= seconds):
                 return status
             if terminal.is_terminal:

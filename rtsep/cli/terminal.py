@@ -2,8 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -69,8 +70,17 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 def announce_compiling() -> None:
+    """Each command compiles what it needs, and only the first leaves a line to say so."""
+    from rtsep.runtime.cache import CACHE_FOLDER
     from rtsep.runtime.jit import on_first_compile
 
-    on_first_compile(
-        lambda: note("Compiling for this processor. This takes up to half a minute, once.")
-    )
+    def announce() -> None:
+        told = CACHE_FOLDER / "announced"
+        if not told.exists():
+            note("Compiling for this processor. Each command's first run takes a little longer.")
+            with suppress(OSError):
+                told.touch()
+        elif console(stderr=True).is_terminal:  # the next line takes its place
+            click.echo("Compiling…\r", sys.__stderr__, nl=False)
+
+    on_first_compile(announce)

@@ -1,13 +1,13 @@
 """Carries audio to a device with another clock, or another rate, at a steady delay.
 
 The reader resamples by a ratio that leans, by a few hundred parts per million, towards keeping the
-ring at its target fill.
+buffer at its target fill. Each dropout raises that target, and quiet minutes lower it again.
 """
 
 import numpy as np
 
 from rtsep.engine.ring import Ring, plan_ring
-from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.jit import Floats, helper, kernel
 from rtsep.runtime.structs import Atomic, Matrix, Struct
 
 _TAPS, _PHASES = 32, 128
@@ -15,19 +15,25 @@ _CORRECTION_PER_SECOND = 0.25  # of the error in the delay
 _MAX_CORRECTION = 0.003
 _SMOOTHING_SECONDS = 0.5  # the fill jumps by a block at every callback
 _FADE_IN_FRAMES = 128
-# After an overload a backlog may still arrive. What is left of it by then is skipped, once.
+# After a start or an overload a backlog may still arrive. What is left of it by then is skipped.
 _SETTLING_SECONDS, _BACKLOG_SECONDS = 2.0, 0.005
+_GROWTH, _MAX_GROWTH_SECONDS, _SHRINKING_SECONDS = 1.4, 0.2, 600.0
+_OVERFULL = 2.5  # times the target
 
 
 class AsyncResampler(Struct):
+    """Fills are in input frames."""
+
     ring: Ring
     input_rate: float
     ratio: float  # input frames per output frame, if both clocks were true
-    target_fill: int
+    least_fill: float
+    target_fill: float
+    queued: float = 0.0  # the part of the fill that is already in the device's own queue
     fill_error: float = 0.0
     phase: float = 0.0
     played: int = 0  # frames since the last interruption
-    settling: int = 0
+    settling: int = 1
     frames: Atomic = 0
     interruptions: Atomic = 0
     kernels: Matrix  # (phases + 1, taps)
@@ -41,43 +47,106 @@ def plan_resampler(
     distance = np.arange(taps) - (taps // 2 - 1) - np.linspace(0, 1, _PHASES + 1)[:, None]
     kaiser = np.i0(8 * np.sqrt(np.maximum(1 - (2 * distance / taps) ** 2, 0)))
     kernels = np.sinc(distance * 0.92 / max(1, ratio)) * kaiser
-    target_fill = round(delay_seconds * input_rate) + taps
+    fill = delay_seconds * input_rate + taps
     return AsyncResampler(
-        ring=plan_ring(4 * target_fill + input_rate // 2, channels),
+        ring=plan_ring(4 * fill + input_rate, channels),
         input_rate=input_rate,
         ratio=ratio,
-        target_fill=target_fill,
+        least_fill=fill,
+        target_fill=fill,
         kernels=kernels / kernels.sum(axis=1, keepdims=True),
     )
 
 
+def restart(resampler: AsyncResampler, delay_seconds: float) -> None:
+    """For a new reader, before it starts: forget the audio that waits, and any growth."""
+    fill = delay_seconds * resampler.input_rate + resampler.kernels.shape[1]
+    resampler.least_fill = resampler.target_fill = fill
+    resampler.played, resampler.settling = 0, True
+    resampler.ring.read = resampler.ring.written
+
+
 @kernel
-def pull(resampler: AsyncResampler, out: Floats) -> None:
-    """Fill `out`, (frames, channels). After a stall on either side, the delay is as before."""
-    ring, rows, kernels = resampler.ring, resampler.ring.rows, resampler.kernels
-    written, read, taps = ring.written, ring.read, kernels.shape[1]
-    resampler.frames += len(out)
-    out[:] = 0
-    needed = len(out) * resampler.ratio * (1 + _MAX_CORRECTION) + taps + 1
-    if resampler.played and not needed <= written - read <= 2.5 * resampler.target_fill:
+def interrupt(resampler: AsyncResampler) -> None:
+    """Count a dropout, and start again with a longer buffer."""
+    if resampler.played:
         resampler.interruptions += 1
+        longest = resampler.least_fill + _MAX_GROWTH_SECONDS * resampler.input_rate
+        resampler.target_fill = min(resampler.target_fill * _GROWTH, longest)
         resampler.played, resampler.settling = 0, True
-    if (
-        resampler.settling
-        and resampler.played * resampler.ratio > _SETTLING_SECONDS * resampler.input_rate
-    ):
+
+
+@helper
+def _drop_backlog(resampler: AsyncResampler) -> None:
+    fill = resampler.ring.written - resampler.ring.read + resampler.queued
+    if fill > _OVERFULL * resampler.target_fill:
+        if not resampler.settling:
+            interrupt(resampler)
+        resampler.played = 0
+    played_seconds = resampler.played * resampler.ratio / resampler.input_rate
+    if resampler.settling and played_seconds > _SETTLING_SECONDS:
         resampler.settling = False
         if resampler.fill_error > _BACKLOG_SECONDS:
-            read += int(min(resampler.fill_error * resampler.input_rate, written - read - needed))
-            resampler.played, resampler.fill_error = 1, 0.0  # which fades in
-    if not resampler.played:
-        if written - read < max(resampler.target_fill, needed):
-            return
-        read = written - max(resampler.target_fill, int(needed) + 1)
-        resampler.fill_error = 0.0
+            resampler.played = 0
 
+
+@helper
+def _input_frames(resampler: AsyncResampler, output_frames: int) -> float:
+    """The most that these can take."""
+    return output_frames * resampler.ratio * (1 + _MAX_CORRECTION) + resampler.kernels.shape[1] + 1
+
+
+@kernel
+def pull(resampler: AsyncResampler, out: Floats) -> None:
+    """Fill `out`, (frames, channels), for a device that asks for each block as it plays it."""
+    ring, needed = resampler.ring, _input_frames(resampler, len(out))
+    resampler.frames += len(out)
+    if ring.written - ring.read < needed:
+        interrupt(resampler)
+    _drop_backlog(resampler)
+    if not resampler.played:
+        written, wanted = ring.written, int(max(resampler.target_fill, needed + 1))
+        if written - ring.read < wanted:
+            out[:] = 0
+            return
+        ring.read, resampler.fill_error = written - wanted, 0.0
+    _resample(resampler, out)
+
+
+@kernel
+def flush(resampler: AsyncResampler, queued_frames: int, out: Floats) -> int:
+    """Put all that has arrived into the start of `out`; returns how many frames that is.
+
+    It is for a device with a queue of its own, which holds `queued_frames`. The whole buffer then
+    waits in that queue, where it also covers for this thread being late.
+    """
+    ring, taps, silent = resampler.ring, resampler.kernels.shape[1], 0
+    resampler.queued = queued_frames * resampler.ratio
+    _drop_backlog(resampler)
+    written, room = ring.written, resampler.target_fill - resampler.queued
+    if not resampler.played:
+        ring.read = max(ring.read, written - int(max(room, 0)))
+        silent = min(int((room - (written - ring.read)) / resampler.ratio), len(out))
+        resampler.queued += silent * resampler.ratio
+        resampler.fill_error = 0.0
+    ready = int((written - ring.read - taps - 1) / (resampler.ratio * (1 + _MAX_CORRECTION)))
+    if ready <= 0:
+        return 0
+    out[:silent] = 0
+    frames = min(silent + ready, len(out))
+    _resample(resampler, out[silent:frames])
+    resampler.frames += frames
+    return frames
+
+
+@kernel
+def _resample(resampler: AsyncResampler, out: Floats) -> None:
+    ring, rows, kernels = resampler.ring, resampler.ring.rows, resampler.kernels
+    read, taps = ring.read, kernels.shape[1]
     seconds = len(out) * resampler.ratio / resampler.input_rate
-    error = (written - read - resampler.target_fill) / resampler.input_rate
+    excess = resampler.target_fill - resampler.least_fill
+    resampler.target_fill -= excess * seconds / _SHRINKING_SECONDS
+    error = (ring.written - read + resampler.queued - resampler.target_fill) / resampler.input_rate
     resampler.fill_error += (error - resampler.fill_error) * min(seconds / _SMOOTHING_SECONDS, 1)
     lean = min(
         max(resampler.fill_error * _CORRECTION_PER_SECOND, -_MAX_CORRECTION), _MAX_CORRECTION

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from rtsep.engine.display_tap import Pictures, read_pictures
 from rtsep.engine.graph import PresetInstance, offer, plan_graph, plan_instance
 from rtsep.engine.meters import Level, read_levels
@@ -87,6 +89,8 @@ class Controller:
         for each in (self.playing, self._incoming, self._chosen):
             if each and each.preset.sources == self.preset.sources:
                 each.instance.mixer.targets = gains
+            elif each and not gains.any():  # a mute also holds for a preset on its way out
+                each.instance.mixer.targets = np.zeros_like(each.instance.mixer.targets)
 
     def source_levels(self) -> dict[str, Level]:
         playing = self.playing

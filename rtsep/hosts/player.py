@@ -14,15 +14,18 @@ from rtsep.engine.mixer import Faders
 from rtsep.engine.ring import Ring, plan_ring, pop, push
 from rtsep.hosts.controller import Controller
 from rtsep.hosts.devices.callbacks import CONTINUE, XRUN_FLAGS, compiled
-from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.devices.device import Device
+from rtsep.hosts.devices.portaudio_stream import PortAudioStream
+from rtsep.hosts.devices.pulse.stream import PulseStream
 from rtsep.hosts.devices.stream import Stream
-from rtsep.hosts.live import Status
+from rtsep.hosts.status import Status
 from rtsep.hosts.tracks import PIECE_FRAMES, FileTrack, MemoryTrack, looped
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats, kernel
 from rtsep.runtime.structs import Atomic, Matrix, Struct, caster
 
 _AHEAD_SECONDS = 1.0  # how long the decoder may be kept waiting before the sound drops out
+_SERVER_BLOCK_FRAMES = 512
 _TICK_SECONDS, _TICKS_PER_PUMP = 0.01, 5
 
 
@@ -100,11 +103,7 @@ class Player:
         self._pass_time(0)  # which compiles
         self._decode_ahead()
         if self._sink:
-            sink, rate = (self._sink, self._feed.outputs), self.controller.sample_rate
-            callback = compiled(on_playback).address
-            self._stream = Stream(
-                None, sink, rate, CHUNK_FRAMES, callback, self._feed.address, self.controller.graph
-            )
+            self._stream = self._open(self._sink)
             try:
                 self._stream.start()
             except BaseException:
@@ -112,6 +111,13 @@ class Player:
                 raise
         self._thread.start()
         return self
+
+    def _open(self, device: Device) -> Stream:
+        sink, rate, graph = (device, self._feed.outputs), device.sample_rate, self.controller.graph
+        callback = compiled(on_playback).address, self._feed.address
+        if device.through_server:
+            return PulseStream(sink, rate, _SERVER_BLOCK_FRAMES, *callback, graph, pinned=True)
+        return PortAudioStream(None, sink, rate, CHUNK_FRAMES, *callback, graph)
 
     def __exit__(self, *_: object) -> None:
         """Listeners get the last audio first, because closing a lost device can stall."""
@@ -121,8 +127,8 @@ class Player:
 
     def _close_stream(self) -> None:
         stream, self._stream = self._stream, None
-        if stream:
-            stream.close(self.controller.graph, owner=self)
+        if stream and not stream.close(keep=self):
+            self.controller.graph.routing[:] = 0
 
     def _decode_ahead(self) -> None:
         feed, ring, rate = self._feed, self._feed.ring, self.controller.sample_rate
@@ -168,6 +174,9 @@ class Player:
             self.failure = error
         finally:
             self._pieces.close()
+
+    def hindrance(self) -> str:
+        return self.controller.hindrance()
 
     def status(self) -> Status:
         rate, stream = self.controller.sample_rate, self._stream

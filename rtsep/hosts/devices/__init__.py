@@ -1,1 +1,1 @@
-"""Sound devices, through PortAudio and the PulseAudio server."""
+"""Sound devices: a sound server's through libpulse, and all others through PortAudio."""

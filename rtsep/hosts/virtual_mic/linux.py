@@ -1,123 +1,117 @@
-"""The virtual microphone on Linux: modules loaded into PulseAudio or PipeWire."""
+"""The virtual microphone on Linux: modules loaded into PulseAudio or PipeWire.
 
-import os
-from contextlib import AbstractContextManager, ExitStack, suppress
-from typing import Self
+If its source went away, the server would move a call to the raw microphone and leave it there.
+So the source stays whatever happens to rtsep's streams, and one that a crash left is taken over.
+"""
+
+import threading
+from contextlib import suppress
+from typing import Any, Self
 
 from rtsep.errors import DeviceError
-from rtsep.hosts.devices import pulse
-from rtsep.hosts.devices.portaudio import SERVER_RATE, Device
-from rtsep.hosts.devices.pulse import Side, pactl
-from rtsep.hosts.virtual_mic.mic import VirtualMic
+from rtsep.hosts.devices.device import Device
+from rtsep.hosts.devices.pulse import server
+from rtsep.hosts.devices.pulse.server import FEED, MIC, RATE, Connection
+from rtsep.hosts.virtual_mic.mic import MIC_CHANNELS, VirtualMic
 
-_MIC, _FEED, _INPUT = "rtsep", "rtsep_feed", "rtsep_input"
-_OWN_DEVICES = {_MIC, _FEED, f"{_FEED}.monitor"}
-_LISTENER, _FEEDER = "rtsep live", "rtsep virtual microphone"  # the names of our streams
-# Each is a module and its arguments. Without `norewinds`, an idle sink runs two seconds ahead.
-_MODULES = (
-    f"module-null-sink sink_name={_FEED} rate={SERVER_RATE} format=float32le norewinds=1 "
-    f"channel_map=front-left,front-right sink_properties=device.description={_FEED}",
-    f"module-remap-source source_name={_MIC} master={_FEED}.monitor "
-    f"source_properties=device.description={_MIC}",
+_OWNER = "rtsep virtual microphone owner"  # a client of this name is connected while it is on
+_FEED_DEVICE = Device(
+    number=-1,
+    name=FEED,
+    host_api="",
+    inputs=0,
+    outputs=MIC_CHANNELS,
+    sample_rate=RATE,
+    default_input=False,
+    default_output=False,
+    id=FEED,
+    through_server=True,
+    channel_map=(1, 2),  # front left and right
 )
-# When its default source changes, PulseAudio moves whatever records from it, but no filter.
-_ANCHOR = f"module-remap-source source_name={_INPUT} source_properties=device.description={_INPUT}"
+# Without `norewinds`, an idle sink runs two seconds ahead.
+_SINK = (
+    "module-null-sink",
+    f"sink_name={FEED} rate={RATE} format=float32le norewinds=1 "
+    f"channel_map=front-left,front-right sink_properties=device.description={FEED}",
+)
+_SOURCE = (
+    "module-remap-source",
+    f"source_name={MIC} master={FEED}.monitor source_properties=device.description={MIC}",
+)
 
 
-class _ServerMic(VirtualMic):
-    """A null sink, whose sound the server offers as a source."""
+class ServerMic(VirtualMic):
+    """A null sink, whose sound the server offers as a source. Both return after a restart."""
 
-    def __init__(self, feed: Device, anchored: bool) -> None:
-        super().__init__(_MIC, feed)
-        self._anchored = anchored
+    def __init__(self) -> None:
+        super().__init__(MIC, _FEED_DEVICE)
+        self._answered, self._is_default, self._exists = threading.Event(), False, False
+        facilities = "module", "source", "server"
+        self._watch = server.ServerWatch(_OWNER, facilities, self._keep, self._miss)
 
     def __enter__(self) -> Self:
-        if _is_fed():
-            raise DeviceError("Another rtsep has the virtual microphone; stop that one first.")
-        _remove()
-        # Chosen first, because the server may make the new devices its defaults.
-        self._homes: dict[Side, str] = {
-            side: os.environ.get(f"PULSE_{side.upper()}") or pactl(f"get-default-{side}")
-            for side in pulse.STREAMS_OF
-        }
-        if not any(self._homes["source"] in row for row in pulse.table("sources")):
-            raise DeviceError(
-                f"The sound server has no real input {self._homes['source']!r}; "
-                "plug one in, or choose another."
-            )
-        with ExitStack() as stack:
-            for module in _MODULES:
-                stack.callback(_unload, pactl("load-module", *module.split()))
-            if self._anchored:
-                master, self._homes["source"] = f"master={self._homes['source']}", _INPUT
-                stack.callback(_unload, pactl("load-module", *_ANCHOR.split(), master))
-            stack.enter_context(pulse.subscribed(self._guard))
-            self._cleanup = stack.pop_all()
+        self._watch.__enter__()
+        answered = self._answered.wait(2 * server.PATIENCE_SECONDS)
+        if error := self.outage if answered else server.no_server():
+            self.__exit__()
+            raise error
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        self._watch.__exit__()
+        if self._exists:
+            with suppress(DeviceError), server.connected() as connection:
+                _unload(connection, _SOURCE, _SINK)
 
-    def feeding(self) -> AbstractContextManager[None]:
-        return pulse.connecting(_FEEDER, {"sink": _FEED})
+    def _keep(self, connection: Connection) -> None:
+        if not self._exists and len(_owners(connection)) > 1:
+            raise DeviceError("Another rtsep has the virtual microphone; stop that one first.")
+        if not _modules(connection, _SINK):
+            self._exists = False
+            _unload(connection, _SOURCE)  # the server may have given it another input
+            connection.module_load(*_SINK)
+        if not _modules(connection, _SOURCE):
+            self._exists = False
+            connection.module_load(*_SOURCE)
+        if not self._exists and self._is_default:
+            connection.source_default_set(MIC)
+        elif self._exists:
+            self._is_default = connection.server_info().default_source_name == MIC
+        self._exists, self.outage = True, None
+        self._answered.set()
 
-    def avoiding(self) -> AbstractContextManager[None]:
-        return pulse.connecting(_LISTENER, self._homes)
+    def _miss(self, error: DeviceError) -> None:
+        self._exists, self.outage = False, error
+        self._answered.set()
 
-    def _guard(self, event: str) -> None:
-        """PulseAudio moves streams when its default changes or their device goes.
-
-        Ours go back, or rtsep would listen to itself, or play the feed on the speakers.
-        """
-        try:
-            for side, kind in pulse.STREAMS_OF.items():
-                if f" on {kind} " in event:
-                    self._move_streams_back(side)
-        except DeviceError:
-            self.failure = DeviceError(
-                "The sound server lost the input, the output or the virtual microphone; "
-                "reconnect it and start again."
-            )
-
-    def _move_streams_back(self, side: Side) -> None:
-        move = f"move-{pulse.STREAMS_OF[side]}"
-        for number, device, application, _ in pulse.streams(side):
-            if application == _FEEDER and device != _FEED:
-                pactl(move, number, _FEED)
-            elif application == _LISTENER and device in _OWN_DEVICES:
-                pactl(move, number, self._homes[side])
-            elif application == _LISTENER:
-                self._homes[side] = device
+    def listeners(self) -> list[str]:
+        with suppress(DeviceError), server.connected() as connection:
+            return _listeners(connection)
+        return []
 
 
-def _is_fed() -> bool:
-    return any(stream.application == _FEEDER for stream in pulse.streams("sink"))
+def _owners(connection: Connection) -> list[Any]:
+    return [client for client in connection.client_list() if client.name == _OWNER]
 
 
-def _unload(module_number: str) -> None:
-    with suppress(DeviceError):  # it has gone already, perhaps with the server
-        pactl("unload-module", module_number)
+def _listeners(connection: Connection) -> list[str]:
+    own = [source.index for source in connection.source_list() if source.name == MIC]
+    streams = (each for each in connection.source_output_list() if each.source in own)
+    return sorted({each.proplist.get("application.name", "a program") for each in streams})
 
 
-def _remove() -> None:
-    for number, *description in reversed(pulse.table("modules")):
-        if " ".join(description).startswith((*_MODULES, _ANCHOR)):
-            _unload(number)
+def _modules(connection: Connection, *wanted: tuple[str, str]) -> list[Any]:
+    return [each for each in connection.module_list() if (each.name, each.argument) in wanted]
+
+
+def _unload(connection: Connection, *modules: tuple[str, str]) -> None:
+    for module in modules:
+        for loaded in _modules(connection, module):
+            connection.module_unload(loaded.index)
 
 
 def remove_leftovers() -> None:
-    """Remove a virtual microphone that a crash has left, if there is a server to ask."""
-    with suppress(DeviceError):
-        if not _is_fed():
-            _remove()
-
-
-def plan_server_mic(source: Device, devices: list[Device]) -> VirtualMic:
-    anchored = "PipeWire" not in pactl("info") and source.through_server
-    for device in devices:
-        if device.name == "pulse":
-            return _ServerMic(device, anchored)
-    raise DeviceError(
-        "The virtual microphone needs ALSA's pulse plugin; "
-        "on Debian or Ubuntu: sudo apt install libasound2-plugins"
-    )
+    """Remove a virtual microphone that a crash has left, unless a call is still on it."""
+    with suppress(DeviceError), server.connected() as connection:
+        if not (_owners(connection) or _listeners(connection)):
+            _unload(connection, _SOURCE, _SINK)

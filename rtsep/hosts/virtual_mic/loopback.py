@@ -4,13 +4,18 @@ import re
 import sys
 
 from rtsep.errors import DeviceError
-from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.devices.device import Device
 from rtsep.hosts.virtual_mic.mic import MIC_CHANNELS, VirtualMic
 
 _LOOPBACK = re.compile(r"BlackHole|VB-Cable|CABLE (In|Out)put", re.IGNORECASE)
 
 
-def find_loopback(source: Device, devices: list[Device]) -> VirtualMic:
+class _LoopbackMic(VirtualMic):
+    def is_heard_on(self, source: Device) -> bool:
+        return bool(_LOOPBACK.search(source.name))
+
+
+def find_loopback(devices: list[Device]) -> VirtualMic:
     feeds = [x for x in devices if _LOOPBACK.search(x.name) and x.outputs >= MIC_CHANNELS]
     if not feeds:
         driver = (
@@ -19,6 +24,4 @@ def find_loopback(source: Device, devices: list[Device]) -> VirtualMic:
             else "VB-Cable (https://vb-audio.com/Cable)"
         )
         raise DeviceError(f"The virtual microphone needs a loopback device; install {driver}.")
-    if _LOOPBACK.search(source.name):
-        raise DeviceError(f"{source.name!r} is the virtual microphone; choose another input.")
-    return VirtualMic(feeds[0].name.replace("CABLE Input", "CABLE Output"), feeds[0])
+    return _LoopbackMic(feeds[0].name.replace("CABLE Input", "CABLE Output"), feeds[0])

@@ -1,20 +1,19 @@
 """What a virtual microphone offers on any system."""
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 from rtsep.errors import DeviceError
-from rtsep.hosts.devices.portaudio import Device
+from rtsep.hosts.devices.device import Device
 
 MIC_CHANNELS = 2
 
 
 class VirtualMic:
-    """An installed loopback device. Use as a context manager; `failure` is set if it must end."""
+    """A context manager. Inside it, the microphone carries what `feed` plays, or else silence."""
 
     def __init__(self, name: str, feed: Device) -> None:
         self.name, self.feed = name, feed  # what other programs choose, and what rtsep plays into
-        self.failure: DeviceError | None = None
+        self.outage: DeviceError | None = None  # why it does not exist at the moment
 
     def __enter__(self) -> Self:
         return self
@@ -22,14 +21,10 @@ class VirtualMic:
     def __exit__(self, *_: object) -> None:
         pass
 
-    def steerable(self, device: Device) -> Device:
-        """The same device, by the one way into the server that `avoiding` can steer."""
-        return self.feed if device.through_server else device
+    def is_heard_on(self, source: Device) -> bool:
+        """Whether rtsep would listen to itself on this input."""
+        return False
 
-    def feeding(self) -> AbstractContextManager[None]:
-        """Open the stream to `feed` in here."""
-        return nullcontext()
-
-    def avoiding(self) -> AbstractContextManager[None]:
-        """Open every other stream in here."""
-        return nullcontext()
+    def listeners(self) -> list[str]:
+        """The programs that are recording from it, where the system tells."""
+        return []

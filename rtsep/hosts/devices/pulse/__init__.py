@@ -1,0 +1,1 @@
+"""A PulseAudio server, or PipeWire's stand-in for one."""
