@@ -39,10 +39,10 @@ class BenchmarkCase:
 
 def cases(folder: Path) -> Iterator[BenchmarkCase]:
     for case in map(read_case, find_cases(folder)):
-        mono = case.dry or case.mixture.shape[1] == 1
-        stems = {name: np.array(x[:, 0] if mono else x) for name, x in case.stems.items()}
+        mono = case.dry or case.channels == 1
+        stems = {name: np.array(x[:][:, 0] if mono else x[:]) for name, x in case.stems.items()}
         yield BenchmarkCase(
-            case.folder, stems, case.sample_rate, case.mixture if case.dry else None
+            case.folder, stems, case.sample_rate, case.mixture[:] if case.dry else None
         )
 
 

@@ -14,9 +14,8 @@ from rtsep.offline.options import SeparationOptions
 
 def live_scores(preset: str, test_set: Path) -> list[Line]:
     results = Results(preset)
-    evaluate(
-        find_cases(test_set), Plan(SeparationOptions(rtsep.load_preset(preset), live=True)), results
-    )
+    options = SeparationOptions(rtsep.load_preset(preset), live=True)
+    evaluate(find_cases(test_set), Plan({"result": options}), results)
     if results.skipped:
         raise click.ClickException(" ".join(results.skipped))
     (group,) = results.groups

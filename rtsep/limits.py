@@ -41,7 +41,6 @@ RECORDINGS = Limit("The number of recordings", 2, 8)  # that are aligned
 SCORED = Limit("The time to score", 1, 86400, " s")
 MIN_CASE_SECONDS = 0.25  # in less, BSS Eval's filters can explain anything
 MAX_CASE_FILES = 32
-MAX_CASE_SAMPLES = 2**29  # over a case's files: 20 minutes of a MUSDB18 song
 MAX_SCORED_CHANNELS = 18  # over a case's stems; BSS Eval's time grows with the cube of this
 MAX_PRESET_BYTES = 64 * 2**20
 MIN_EXAMPLE_SECONDS = 1.0

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import sys
+import tracemalloc
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -23,6 +24,7 @@ from rtsep.cli.main import cli as group
 from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation import evaluate
 from rtsep.evaluation.boxes import panel
+from rtsep.evaluation.comparing import Entry
 from rtsep.evaluation.excerpts import Gallery
 from rtsep.evaluation.matching import MatchedPair, MatchedPairs
 from rtsep.evaluation.pairing import Pair
@@ -170,19 +172,20 @@ def test_nothing_is_overwritten_without_force(case, trio_path, tmp_path):
     assert "si_sdr" in table.read_text(encoding="utf-8")
 
 
-def test_an_interruption_keeps_what_is_done(case, truth, trio_path, monkeypatch):
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (MemoryError, 1)])
+def test_an_interruption_keeps_what_is_done(case, truth, trio_path, monkeypatch, stop, status):
     write(case.with_name("two"), RATE, **truth)
 
     def read_case(location, seconds, real=evaluate.read_case):
         if location.name == "two":
-            raise KeyboardInterrupt
+            raise stop
         return real(location, seconds)
 
     monkeypatch.setattr(evaluate, "read_case", read_case)
     result = run(case.parent, "-p", trio_path, "--live", "--json")
     scores = json.loads(result.stdout)
     assert {row["case"] for row in scores["rows"]} == {"one"}
-    assert (scores["skipped"][0]["cases"], result.exit_code) == (["set/two"], 130)
+    assert (scores["skipped"][0]["cases"], result.exit_code) == (["set/two"], status)
 
 
 @pytest.mark.parametrize(
@@ -249,9 +252,10 @@ def test_the_report_plays_the_best_a_typical_and_the_worst_where_the_sources_sou
     audio = np.zeros((30 * 8000, 1), np.float32)
     audio[20 * 8000 : 28 * 8000, 0] = np.resize(TALKERS, 8 * 8000)
     source = MatchedPair("a", Pair(("a",), ("a",)), audio, audio)
-    gallery = Gallery(sets=1)
+    gallery, among = Gallery(sets=1), MatchedPairs([source], [], audio, 8000, False, [])
+    entries = [Entry("a", system, {}, source, among) for system in ("mixture", "result", "ideal")]
     for gain in 3, 9, 1, 5, 7, 2, 8, 4, 6:
-        gallery.offer(MatchedPairs([source], [], audio, 8000, False, []), rows_of(gain))
+        gallery.offer(entries, rows_of(gain))
     shown = [(rank, x.rows[0].case, x.start_seconds) for rank, x in gallery.of("set", "images")]
     assert shown == [(1, "case9", 20), (5, "case5", 20), (9, "case1", 20)]
 
@@ -272,3 +276,37 @@ def test_sources_keep_distinct_names_however_they_are_mapped(case, trio, trio_pa
         f"{a}+{b}": c,
         c: "+".join(sorted([a, b])),
     }
+
+
+def test_presets_side_by_side_score_as_each_does_alone(case, trio_path, tmp_path):
+    both = case, "-p", trio_path, "-p", "drums", "--live"
+    scores = report(*both, "--html", tmp_path / "a.html")
+    for name, preset in ("trio", trio_path), ("drums", "drums"):
+        alone = result_rows(report(case, "-p", preset, "--live"))
+        together = {x["truth"]: x["scores"] for x in scores["rows"] if x["system"] == name}
+        assert together == {row["truth"]: row["scores"] for row in alone}
+    assert None not in {line["source"] for line in scores["summary"]}
+    assert re.search(r"\ndrums +mixture.*\n +trio .*\n +drums .*\n +ideal ", run(*both).stdout)
+    assert len(Page(tmp_path / "a.html").embedded("audio")) == 1 + len(scores["rows"])
+
+
+def test_a_case_that_one_rival_cannot_take_counts_for_none(case):
+    result = run(case, "-p", "drums", "--method", "ica")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "With ica: ica tells sources apart by position" in result.stderr
+
+
+def test_a_long_case_takes_no_more_memory_than_a_short_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("rtsep.io.spool._IN_MEMORY_BYTES", 1)
+
+    def peak_bytes(seconds):
+        drums, rest = (np.resize(x, 8000 * seconds) for x in TALKERS)
+        folder = write(tmp_path / str(seconds), drums=drums, rest=rest)
+        tracemalloc.start()
+        assert run(folder, "-p", "drums", "--live").exit_code == 0
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    short_peak = peak_bytes(30)
+    assert peak_bytes(180) < 1.1 * short_peak

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from rtsep import AudioError, ParameterError, limits
+from rtsep import AudioError, ParameterError
 from rtsep.evaluation.cases import examples, read_case
 from rtsep.evaluation.layouts import find_cases
 from rtsep.evaluation.pairing import pair_by_name, parse_maps
@@ -48,7 +48,7 @@ def test_dsd100_from_any_of_its_folders(tmp_path):
         assert found(tmp_path / top) == ["Dev/051 - A", "Test/001 - B"]
     for top in "Sources/Test", "Mixtures/Test/001 - B":
         case = only_case(tmp_path / top)
-        np.testing.assert_array_equal(case.mixture, 1.01 * (A + B))
+        np.testing.assert_array_equal(case.mixture[:], 1.01 * (A + B))
         assert list(case.stems) == ["drums", "vocals"]
 
 
@@ -64,7 +64,7 @@ def test_litter_and_examples_are_not_stems(tmp_path):
     (folder / "loop").symlink_to(tmp_path)
     case = only_case(tmp_path)
     assert list(case.stems) == ["a", "b"]
-    np.testing.assert_allclose(case.mixture, A + B, atol=1e-4)
+    np.testing.assert_allclose(case.mixture[:], A + B, atol=1e-4)
     assert examples(folder) == {"a": folder / "teach/a.wav", "b": folder / "teach/b"}
 
 
@@ -77,7 +77,7 @@ def test_short_and_mono_stems_are_brought_to_one_shape(tmp_path):
 
 def test_a_missing_stem_is_what_the_mixture_has_more(tmp_path):
     case = only_case(write(tmp_path, mixture=A + B + C, a=A, b=B))
-    np.testing.assert_allclose(case.stems["remainder"], C, atol=1e-6)
+    np.testing.assert_allclose(case.stems["remainder"][:], C, atol=1e-6)
     assert not case.dry
     assert "missing" in case.notes[0]
 
@@ -87,12 +87,16 @@ def test_sources_that_reach_the_microphones_late_are_dry(tmp_path):
     assert (case.dry, list(case.stems)) == (True, ["a", "b"])
 
 
-def test_a_case_past_the_limit_can_still_be_scored_in_its_middle(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CASE_SAMPLES", 8 * RATE)
+def test_seconds_are_taken_from_the_middle(tmp_path):
     write(tmp_path, a=A, b=B)
-    with pytest.raises(AudioError, match=r"may last 2 s.*--seconds"):
+    np.testing.assert_array_equal(only_case(tmp_path, 1).stems["a"][:], A[RATE : 2 * RATE])
+
+
+def test_a_cut_stem_is_not_scored(tmp_path):
+    path = write(tmp_path, a=A, b=B) / "b.wav"
+    path.write_bytes(path.read_bytes()[:100000])
+    with pytest.raises(AudioError, match=r"b\.wav ends at 0:01"):
         only_case(tmp_path)
-    np.testing.assert_array_equal(only_case(tmp_path, 1).stems["a"], A[RATE : 2 * RATE])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """`rtsep eval`."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rtsep.cli.options import PATH, chosen_options, force_option, json_option, separation_options
+from rtsep.cli.options import PATH, chosen_options, force_option, json_option, tuning_options
 from rtsep.cli.terminal import (
     announce_compiling,
     complain,
@@ -22,9 +22,8 @@ from rtsep.cli.terminal import (
 from rtsep.errors import ParameterError
 
 if TYPE_CHECKING:
+    from rtsep.evaluation.evaluate import Approach
     from rtsep.evaluation.results import Group, Results
-    from rtsep.offline.options import SeparationOptions
-    from rtsep.preset.model import Preset
 
 _EXTRA = ("fast_bss_eval", "jinja2", "pesq", "PIL", "pystoi")
 _DETAILS = {
@@ -38,7 +37,22 @@ _DETAILS = {
 
 @click.command("eval")
 @click.argument("folder", type=PATH, metavar="DIR")
-@separation_options
+@click.option(
+    "-p",
+    "--preset",
+    "presets",
+    multiple=True,
+    metavar="PRESET",
+    help="A name from `rtsep presets`, or a file. Repeat it to compare.",
+)
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME",
+    help="A name from `rtsep methods`. It may be repeated too.",
+)
+@tuning_options
 @click.option(
     "--map",
     "maps",
@@ -57,6 +71,8 @@ _DETAILS = {
 @json_option
 def eval_command(
     folder: Path,
+    presets: tuple[str, ...],
+    methods: tuple[str, ...],
     maps: tuple[str, ...],
     speech: tuple[str, ...],
     seconds: float | None,
@@ -67,7 +83,7 @@ def eval_command(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Score a preset or a method against true stems.
+    """Score presets or methods against true stems, side by side.
 
     DIR is a case, a set of cases or a folder of sets, such as MUSDB18-HQ or DSD100. A case is a
     folder with a file for each stem. With neither -p nor --method, each case is first learned
@@ -84,12 +100,13 @@ def eval_command(
     from rtsep.evaluation.layouts import find_cases
     from rtsep.evaluation.report import html_report
     from rtsep.evaluation.results import Results, counted, some_of
-    from rtsep.output import replacing
+    from rtsep.output import check_not_input, replacing
 
-    taught = choices["preset"] is None and choices["method"] is None
-    options = _for_any_preset(**choices) if taught else chosen_options(**choices)
-    plan, locations = Plan(options, maps, speech, seconds), find_cases(folder)
-    results = Results(_describe(seconds=seconds, **choices))
+    plan = Plan(_approaches(presets, methods, **choices), maps, speech, seconds)
+    locations = find_cases(folder)
+    inputs = [*map(Path, presets), *(path for each in locations for path in each.files)]
+    check_not_input(filter(None, (html, csv)), inputs)
+    results = Results(_describe(presets, methods, seconds=seconds, **choices), [*plan.approaches])
     gallery = Gallery(len({location.set for location in locations}))
     announce_compiling()
     with ExitStack() as stack:
@@ -125,7 +142,29 @@ def eval_command(
     raise click.exceptions.Exit(status or bool(results.skipped))
 
 
-def _for_any_preset(preset: None, **choices: Any) -> "Callable[[Preset], SeparationOptions]":
+def _approaches(
+    presets: Sequence[str], methods: Sequence[str], **choices: Any
+) -> "dict[str, Approach]":
+    """By the name of their rows."""
+    from rtsep.evaluation.results import IDEAL, MIXTURE, RESULT
+    from rtsep.output import file_names
+
+    # Where both kinds are compared, each takes the options that are meant for it.
+    for_presets = choices | {"sources": None} if methods else choices
+    for_methods = choices | {"filter": None} if presets else choices
+    chosen: list[Approach] = [chosen_options(x, method=None, **for_presets) for x in presets]
+    chosen += [chosen_options(None, method=x, **for_methods) for x in methods]
+    if len(chosen) < 2:
+        return {RESULT: chosen[0] if chosen else _for_any_preset(method=None, **choices)}
+    distinct = file_names([MIXTURE, IDEAL, "truth", *map(_short_name, presets), *methods])
+    return dict(zip(distinct[-len(chosen) :], chosen, strict=True))
+
+
+def _short_name(preset: str) -> str:
+    return Path(preset).name.removesuffix(".rtsep")
+
+
+def _for_any_preset(**choices: Any) -> "Approach":
     """A wrong option is refused now, and not after each case has been learned."""
     from rtsep.offline.options import choose
     from rtsep.preset.library import method_preset
@@ -136,11 +175,11 @@ def _for_any_preset(preset: None, **choices: Any) -> "Callable[[Preset], Separat
     return lambda taught: choose(taught, **choices)
 
 
-def _describe(preset: str | None, method: str | None, **choices: object) -> str:
+def _describe(presets: Sequence[str], methods: Sequence[str], **choices: object) -> str:
     """Such as `Preset vocals (wiener filter)`, with no path of this machine."""
-    what = f"Method {method}" if method else "Taught presets"
-    if preset:
-        what = f"Preset {Path(preset).name.removesuffix('.rtsep')}"
+    names = [f"preset {_short_name(x)}" for x in presets] + [f"method {x}" for x in methods]
+    what = " against ".join(names) or "taught presets"
+    what = what[0].upper() + what[1:]
     details = [text.format(choices[name]) for name, text in _DETAILS.items() if choices[name]]
     return f"{what} ({', '.join(details)})" if details else what
 
@@ -162,14 +201,17 @@ def _print_summary(results: "Results", median: bool) -> None:
 
 def _columns(group: "Group", median: bool) -> Iterator[list[str]]:
     from rtsep.evaluation.measures import MEASURES, written
-    from rtsep.evaluation.results import counted
+    from rtsep.evaluation.results import counted, grouped
 
-    lines, labels = group.summary(), ["Source"]
-    for line in lines[::3]:  # each source has a line for each system
-        fewer = line.source and line.count < len(group.cases)
-        labels += [line.source or "(all)", f"({counted(line.count, 'case')})" if fewer else "", ""]
+    lines = group.summary()
+    labels, systems = ["Source"], ["System"]
+    for source, own in grouped(lines, lambda line: line.source).items():
+        count = own[0].count
+        fewer = f"({counted(count, 'case')})" if source and count < len(group.cases) else ""
+        labels += [source or "(all)", fewer, *[""] * (len(own) - 2)]
+        systems += [x.system if x.count == count else f"{x.system} ({x.count})" for x in own]
     yield labels
-    yield ["System", *(line.system for line in lines)]
+    yield systems
     for name in group.measures:
         values = ((line.median if median else line.mean).get(name) for line in lines)
         cells = [MEASURES[name].label, *(written(value, name) for value in values)]

@@ -48,16 +48,19 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-# How to separate a whole signal. The command passes these on to `chosen_options`.
-separation_options = together(
-    preset_option,
-    click.option("--method", metavar="NAME", help="With no preset: a name from `rtsep methods`."),
+tuning_options = together(
     click.option("--sources", type=int, metavar="N", help="How many sources the method finds."),
     click.option(
         "--filter", type=click.Choice(limits.FILTERS), help="For a preset. [default: caw]"
     ),
     click.option("--live", is_flag=True, help="Give exactly what the live stream gives."),
     click.option("--latency-ms", type=float, help="The same, at this latency, from 3 to 100."),
+)
+# How to separate a whole signal. The command passes these on to `chosen_options`.
+separation_options = together(
+    preset_option,
+    click.option("--method", metavar="NAME", help="With no preset: a name from `rtsep methods`."),
+    tuning_options,
 )
 
 

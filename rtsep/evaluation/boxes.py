@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtsep.evaluation.results import Group, Row, grouped
+from rtsep.evaluation.results import Group, Row, by_system, grouped
 
 MOST_DOTS = 150  # a box of more cases shows only its outliers
 
@@ -48,8 +48,7 @@ def panel(group: Group, measure: str, most_sources: int) -> Panel:
         return Box(system, median, marks, [(own[i], place(values[i])) for i in dotted])
 
     boxes = {
-        source: [box(*each) for each in grouped(own, lambda row: row.system).items()]
-        for source, own in sources.items()
+        source: [box(*each) for each in by_system(own).items()] for source, own in sources.items()
     }
     return Panel(measure, [(tick, place(tick)) for tick in _round_ticks(left, right)], boxes)
 

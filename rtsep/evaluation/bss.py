@@ -30,9 +30,10 @@ def explained(references: Sequence[Floats], estimates: Sequence[Floats]) -> Doub
     basis = [channel for audio in references for channel in audio.T if channel.any()]
     if not (count := len(basis)):
         return np.zeros(len(estimates))
-    signals = np.array(basis + [channel for audio in estimates for channel in audio.T], np.float64)
-    signals[:count] /= np.linalg.norm(signals[:count], axis=1, keepdims=True)
+    signals = basis + [channel for audio in estimates for channel in audio.T]
     own, cross = np.split(_correlations(signals, count), [count], axis=2)
+    norms = np.sqrt(own[0].diagonal())
+    own, cross = own / np.outer(norms, norms), cross / norms[:, None]
     own[0] += _RIDGE * np.eye(count)
     gram = block_toeplitz(np.concatenate([own[:-1].mT, own[:0:-1]]))  # then the negative lags
     cross = cross[:-1].reshape(len(gram), -1)
@@ -40,13 +41,13 @@ def explained(references: Sequence[Floats], estimates: Sequence[Floats]) -> Doub
     return energies.reshape(len(estimates), -1).sum(axis=1)
 
 
-def _correlations(signals: Doubles, count: int) -> Doubles:
+def _correlations(signals: Sequence[Floats], count: int) -> Doubles:
     """Of the first `count` with them all, as (lags from 0 to `_TAPS`, count, signals)."""
     step = _FFT_SIZE - _TAPS
     spectrum = np.zeros((_FFT_SIZE // 2 + 1, count, len(signals)), np.complex128)
     span = _BLOCKS_AT_ONCE * step
-    for start in range(0, signals.shape[1], span):
-        part = signals[:, start : start + span + _TAPS]
+    for start in range(0, len(signals[0]), span):
+        part = np.array([signal[start : start + span + _TAPS] for signal in signals], np.float64)
         blocks = -(-min(span, part.shape[1]) // step)
         part = np.pad(part, ((0, 0), (0, blocks * step + _TAPS - part.shape[1])))
         frames = sliding_window_view(part, _FFT_SIZE, axis=1)[:, ::step]

@@ -1,6 +1,6 @@
 """Reading a case: the true stems, and the mixture that they make."""
 
-import math
+import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +10,10 @@ import numpy as np
 from rtsep import limits
 from rtsep.errors import AudioError
 from rtsep.evaluation.layouts import TEACH, Location
+from rtsep.evaluation.signals import Derived, Signal, energy, inner, summed
+from rtsep.io.blocks import silence, skipping
 from rtsep.io.decoding import AudioFile, entries, is_audio
-from rtsep.runtime.jit import Floats
+from rtsep.io.spool import Spool
 
 REMAINDER = "remainder"
 _MIXTURE_NAMES = ("mixture", "mix")
@@ -26,24 +28,16 @@ class Case:
     """Audio is (frames, channels), and all of one shape."""
 
     folder: Path
-    stems: dict[str, Floats]
-    mixture: Floats
+    stems: dict[str, Signal]
+    mixture: Signal
     sample_rate: int
+    channels: int
     dry: bool = False  # the stems are the sources before the room, not their part of the mixture
     notes: tuple[str, ...] = ()
 
     @property
     def seconds(self) -> float:
         return len(self.mixture) / self.sample_rate
-
-
-def energy(audio: Floats) -> float:
-    return inner(audio, audio)
-
-
-def inner(a: Floats, b: Floats) -> float:
-    """Summed in double precision, without a copy."""
-    return float(np.einsum("fc,fc->", a, b, dtype=np.float64))
 
 
 def examples(folder: Path) -> dict[str, Path]:
@@ -68,31 +62,32 @@ def read_case(location: Location, seconds: float | None = None) -> Case:
             f"There is only {location.files[0].name}; a case needs two stems, or a stem and a "
             "file named mixture."
         )
-    stems, sample_rate = _read_together(paths, seconds)
-    notes = _equalise(stems, sample_rate)
+    spools, sample_rate, notes = _read_together(paths, seconds)
+    channels = max(spool.channels for spool in spools.values())
+    notes += _lengthen(spools, sample_rate)
+    stems = {name: _widened(name, spool, channels) for name, spool in spools.items()}
     mixture = stems.pop(mixture_name) if mixture_name else None
-    total = sum(stems.values(), np.float32(0))
-    assert isinstance(total, np.ndarray)
+    total = summed(list(stems.values()))
     mixture = total if mixture is None else mixture
-    if not total.any() or not mixture.any():
+    if not (total_energy := energy(total)) or not (mixture_energy := energy(mixture)):
         raise AudioError("The stems or their mixture are silent, so there is nothing to score.")
     if len(mixture) < limits.MIN_CASE_SECONDS * sample_rate:
         raise AudioError(f"A case must last {limits.MIN_CASE_SECONDS} s; this one is too short.")
-    dry = abs(inner(mixture, total) / energy(total) - 1) > _GAIN_TOLERANCE
+    dry = abs(inner(mixture, total) / total_energy - 1) > _GAIN_TOLERANCE
     if dry:
         notes.append(
             "The stems do not add up to the mixture, so they count as dry sources: "
             "BSS Eval's sources variant, at the first microphone."
         )
     elif mixture is not total and REMAINDER not in stems:
-        remainder = mixture - total
-        if len(stems) == 1 or energy(remainder) > energy(mixture) * 10 ** (_REMAINDER_DB / 10):
+        remainder = Derived(np.subtract, [mixture, total])
+        if len(stems) == 1 or energy(remainder) > mixture_energy * 10 ** (_REMAINDER_DB / 10):
             notes.append(
                 f"The mixture holds more than {' + '.join(stems)}; is a stem missing? "
                 f"The difference counts as a stem, {REMAINDER}."
             )
             stems[REMAINDER] = remainder
-    return Case(location.folder, stems, mixture, sample_rate, dry, tuple(notes))
+    return Case(location.folder, stems, mixture, sample_rate, channels, dry, tuple(notes))
 
 
 def _by_name(paths: list[Path]) -> dict[str, Path]:
@@ -104,7 +99,10 @@ def _by_name(paths: list[Path]) -> dict[str, Path]:
     return named
 
 
-def _read_together(paths: dict[str, Path], seconds: float | None) -> tuple[dict[str, Floats], int]:
+def _read_together(
+    paths: dict[str, Path], seconds: float | None
+) -> tuple[dict[str, Spool], int, list[str]]:
+    """With the sample rate, and notes on the files."""
     with ExitStack() as stack:
         files = {name: stack.enter_context(AudioFile(path)) for name, path in paths.items()}
         if len(rates := {file.sample_rate: file.path.name for file in files.values()}) > 1:
@@ -112,42 +110,40 @@ def _read_together(paths: dict[str, Path], seconds: float | None) -> tuple[dict[
             raise AudioError(f"The rates differ, with {listed}; resample them to one.")
         (rate,) = rates
         stated = max(file.seconds for file in files.values())
-        channels = max(file.channels for file in files.values())
-        most = limits.MAX_CASE_SAMPLES / (len(files) * rate * channels)
-        if min(stated, seconds or math.inf) > most:
-            raise AudioError(
-                f"A case of this size may last {most:.0f} s, not {stated:.0f} s; "
-                "score its middle with --seconds."
-            )
         start = round(max(0, stated - (seconds or stated)) / 2 * rate)
-        stop = start + round(min(seconds or most, most) * rate)
-        return {name: _read(file, start, stop) for name, file in files.items()}, rate
+        frames = round(seconds * rate) if seconds else sys.maxsize
+        spools = {name: _read(file, start, frames) for name, file in files.items()}
+    return spools, rate, [note for file in files.values() for note in file.notes]
 
 
-def _read(file: AudioFile, start: int, stop: int) -> Floats:
+def _read(file: AudioFile, start: int, frames: int) -> Spool:
     """Decodes from the beginning, since seeking would not keep the stems in step."""
-    blocks, at = [], 0
-    for block in file:
-        blocks.append(block[max(0, start - at) : stop - at].copy())
+    spool = Spool(file.channels)
+    for block in skipping(start, file):
         if not (np.abs(block) < limits.LOUDEST_SAMPLE).all():
             raise AudioError(f"{file.path.name} holds NaN or infinity; export it again.")
-        if (at := at + len(block)) >= stop:
+        spool.append(block[: frames - len(spool)])
+        if len(spool) == frames:
             break
-    return np.concatenate(blocks)
+    if file.faults:  # a score against half a truth would pass for a real one
+        raise AudioError(" ".join(file.faults))
+    return spool
 
 
-def _equalise(audio: dict[str, Floats], sample_rate: int) -> list[str]:
-    """Bring all to one shape, in place, and say what that took."""
-    frames, channels = np.max([each.shape for each in audio.values()], axis=0)
-    notes = []
-    for name, samples in audio.items():
-        if samples.shape[1] not in (1, channels):
-            raise AudioError(
-                f"{name} has {samples.shape[1]} channels and another file {channels}; "
-                "export them alike."
-            )
-        if missing := frames - len(samples):
+def _lengthen(spools: dict[str, Spool], sample_rate: int) -> list[str]:
+    """Bring all to one length, and say what that took."""
+    frames, notes = max(map(len, spools.values())), []
+    for name, spool in spools.items():
+        if missing := frames - len(spool):
             notes.append(f"{name} ends {missing / sample_rate:.3g} s early; silence was added.")
-            samples = np.pad(samples, ((0, missing), (0, 0)))
-        audio[name] = np.broadcast_to(samples, (frames, channels))
+        for block in silence(missing, spool.channels):
+            spool.append(block)
     return notes
+
+
+def _widened(name: str, spool: Spool, channels: int) -> Signal:
+    if spool.channels not in (1, channels):
+        raise AudioError(
+            f"{name} has {spool.channels} channels and another file {channels}; export them alike."
+        )
+    return Derived(lambda part: np.broadcast_to(part, (len(part), channels)), [spool])

@@ -1,34 +1,37 @@
-"""Scoring a preset or a method on every case in a folder."""
+"""Scoring presets and methods on every case in a folder."""
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from rtsep import limits
-from rtsep.errors import AudioError, ParameterError, RtsepError
+from rtsep.errors import OUT_OF_MEMORY, AudioError, ParameterError, RtsepError
 from rtsep.evaluation.cases import REMAINDER, examples, read_case
+from rtsep.evaluation.comparing import Entry, side_by_side
 from rtsep.evaluation.layouts import Location
-from rtsep.evaluation.matching import MatchedPairs, match_pairs
+from rtsep.evaluation.matching import match_pairs
 from rtsep.evaluation.pairing import Pair, are_numbered, parse_maps
 from rtsep.evaluation.results import Results, Row
-from rtsep.evaluation.scoring import SYSTEMS, score
+from rtsep.evaluation.scoring import score
 from rtsep.io.decoding import AudioFile
 from rtsep.learning.learn import REST, Progress, learn
 from rtsep.offline.options import SeparationOptions
 from rtsep.preset.model import Preset
 
-OnScored = Callable[[MatchedPairs, list[Row]], None]
+OnScored = Callable[[list[Entry], list[Row]], None]
+# A function is given the preset that a case's `teach/` teaches.
+Approach = SeparationOptions | Callable[[Preset], SeparationOptions]
 
 
 @dataclass(frozen=True)
 class Plan:
     """What to do with each case."""
 
-    # A function is given the preset that a case's `teach/` teaches.
-    options: SeparationOptions | Callable[[Preset], SeparationOptions]
+    approaches: Mapping[str, Approach]  # by the name of their rows
     maps: Sequence[str] = ()  # each as RESULT=TRUTH
     speech: Collection[str] = ()  # truths that are speech, whatever their names
     seconds: float | None = None  # from the middle
@@ -36,15 +39,6 @@ class Plan:
     def __post_init__(self) -> None:
         if self.seconds is not None:
             limits.SCORED.check(self.seconds)
-
-    def options_for(self, folder: Path) -> SeparationOptions:
-        if isinstance(self.options, SeparationOptions):
-            return self.options
-        if not (taught := examples(folder)):
-            raise AudioError(
-                "There is no teach/ to learn from; give a preset (-p) or a method (--method)."
-            )
-        return self.options(learn(taught))
 
 
 def evaluate(
@@ -56,7 +50,7 @@ def evaluate(
 ) -> None:
     """Add to `results` case by case, so that an interruption keeps what is done.
 
-    A case that cannot be scored is listed with the reason, and does not stop the rest.
+    A case that any approach cannot be scored on is listed with the reason, and left out for all.
     """
     maps = _checked_maps(locations, plan)
     for done, location in enumerate(locations):
@@ -67,61 +61,88 @@ def evaluate(
             results.skipped["The run was interrupted."] += map(str, locations[done:])
             raise
         except RtsepError as error:
-            message = str(error)
-            for folder in {location.folder, *(path.parent for path in location.files)}:
-                message = message.replace(f"{folder}{os.sep}", "")  # reports are passed on
-            results.skipped[message].append(str(location))
+            results.skipped[_without_folders(str(error), location)].append(str(location))
+        except MemoryError:
+            results.skipped[OUT_OF_MEMORY].append(str(location))
+        except OSError as error:
+            cause = f"Cannot keep the audio in the temporary folder (TMPDIR): {error.strerror}."
+            results.skipped[cause].append(str(location))
+
+
+def _without_folders(message: str, location: Location) -> str:
+    """Reports are passed on."""
+    for folder in {location.folder, *(path.parent for path in location.files)}:
+        message = message.replace(f"{folder}{os.sep}", "")
+    return message
 
 
 def expected_seconds(locations: Sequence[Location], plan: Plan) -> float:
-    """How long a slow method will take over the cases that it can use; zero for anything else."""
+    """How long slow methods will take over the cases that they can use; zero for anything else."""
     total = 0.0
-    if isinstance(options := plan.options, SeparationOptions) and options.method:
-        for location in locations:
+    for options, location in product(plan.approaches.values(), locations):
+        if isinstance(options, SeparationOptions) and options.method:
             with suppress(RtsepError), AudioFile(location.files[0]) as file:
                 options.check_length(seconds := min(file.seconds, plan.seconds or math.inf))
                 total += options.expected_seconds(seconds, file.sample_rate)
     return total
 
 
+def _options_for(approach: Approach, folder: Path) -> SeparationOptions:
+    if isinstance(approach, SeparationOptions):
+        return approach
+    if not (taught := examples(folder)):
+        raise AudioError(
+            "There is no teach/ to learn from; give a preset (-p) or a method (--method)."
+        )
+    return approach(learn(taught))
+
+
 def _score_case(
     location: Location, plan: Plan, maps: list[Pair], results: Results, on_scored: OnScored | None
 ) -> None:
-    options = plan.options_for(location.folder)
+    chosen = {name: _options_for(each, location.folder) for name, each in plan.approaches.items()}
     case = read_case(location, plan.seconds)
-    matched = match_pairs(case, options, maps)
-    if not matched.sources:
-        raise AudioError(" ".join(matched.notes))
-    table, notes = score(matched, plan.speech)
+    matched, tables, notes = {}, {}, list(case.notes)
+    for system, options in chosen.items():
+        whose = f"With {system}: " if len(chosen) > 1 else ""
+        try:
+            matched[system] = pairs = match_pairs(case, options, maps)
+            if not pairs.sources:
+                raise AudioError(" ".join(pairs.notes))
+        except RtsepError as error:
+            raise AudioError(f"{whose}{error}") from None
+        tables[system], own_notes = score(pairs, plan.speech)
+        notes += [whose + note for note in (*pairs.notes, *own_notes)]
+    entries = side_by_side(matched, tables)
     about = location.set, location.name, case.seconds, "sources" if case.dry else "images"
     rows = [
-        Row(*about, name, "+".join(pair.truths), "+".join(pair.results), system, scores)
-        for (name, pair, *_), row in zip(matched.sources, table, strict=True)
-        for system, scores in zip(SYSTEMS, row, strict=True)
+        Row(*about, source, "+".join(x.pair.truths), "+".join(x.pair.results), system, scores)
+        for source, system, scores, x, _ in entries
     ]
     if on_scored:
-        on_scored(matched, rows)
+        on_scored(entries, rows)
     results.rows += rows
-    for note in (*case.notes, *matched.notes, *notes):
-        results.notes[note].append(str(location))
+    for note in notes:
+        results.notes[_without_folders(note, location)].append(str(location))
 
 
 def _checked_maps(locations: Sequence[Location], plan: Plan) -> list[Pair]:
     """A misspelt name would otherwise be ignored, as one that only other cases have."""
     truths = {path.stem for location in locations for path in location.files}
-    named = _result_names(locations, plan)
+    each_named = [_result_names(locations, approach) for approach in plan.approaches.values()]
+    named = {name for names in each_named for name in names}
     maps = parse_maps(plan.maps, {*truths, *named})
     _require("No case has", (x for pair in maps for x in pair.truths if x != REMAINDER), truths)
     mapped = {name for pair in maps for name in pair.results}
     _require("No case has", (x for x in plan.speech if x not in {*named, *mapped}), truths)
-    if not are_numbered(named):
+    if not any(map(are_numbered, each_named)):
         _require("The result does not have", mapped, named)
     return maps
 
 
-def _result_names(locations: Sequence[Location], plan: Plan) -> Sequence[str]:
-    if isinstance(plan.options, SeparationOptions):
-        return plan.options.names()
+def _result_names(locations: Sequence[Location], approach: Approach) -> Sequence[str]:
+    if isinstance(approach, SeparationOptions):
+        return approach.names()
     names: set[str] = set()
     for location in locations:
         with suppress(RtsepError):  # which is reported when the case's turn comes

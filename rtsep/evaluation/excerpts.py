@@ -13,9 +13,11 @@ import soxr
 from numpy.typing import NDArray
 from PIL import Image
 
+from rtsep.evaluation.comparing import Entry
 from rtsep.evaluation.ideal import ideal_stems
 from rtsep.evaluation.matching import MatchedPairs
-from rtsep.evaluation.results import Row
+from rtsep.evaluation.results import IDEAL, MIXTURE, RESULT, Row, grouped
+from rtsep.evaluation.signals import Signal
 from rtsep.offline.stft import SymmetricStft, mean_power
 from rtsep.runtime.jit import Floats
 
@@ -41,7 +43,7 @@ class Excerpt:
     rows: list[Row]
     start_seconds: float
     sample_rate: int
-    audio: NDArray[np.float16]  # the mixture, then each source's truth, result and ideal
+    audio: NDArray[np.float16]  # the mixture, then each row's; for a mixture's row, the truth
 
     @property
     def seconds(self) -> float:
@@ -68,13 +70,11 @@ class Excerpt:
 
 def merit(rows: list[Row]) -> float:
     """What ranks a case: the SDR that its sources gain over the mixture."""
-    signs = {"result": 1, "mixture": -1}
-    gains = [
-        signs[row.system] * row.scores.get("gain", row.scores.get("sdr", 0))
-        for row in rows
-        if row.system in signs
-    ]
-    return 2 * statistics.fmean(gains)
+    gains: dict[str, list[float]] = {MIXTURE: [], IDEAL: [], RESULT: []}
+    for row in rows:
+        kind = row.system if row.system in gains else RESULT
+        gains[kind].append(row.scores.get("gain", row.scores.get("sdr", 0)))
+    return statistics.fmean(gains[RESULT]) - statistics.fmean(gains[MIXTURE])
 
 
 class Gallery:
@@ -85,7 +85,7 @@ class Gallery:
         self._merits: dict[tuple[str, str], list[float]] = {}
         self._kept: dict[tuple[str, str], list[Excerpt]] = {}
 
-    def offer(self, matched: MatchedPairs, rows: list[Row]) -> None:
+    def offer(self, entries: list[Entry], rows: list[Row]) -> None:
         key = rows[0].set, rows[0].variant
         if key not in self._kept and self._each * (len(self._kept) + 1) > _MOST_EXCERPTS:
             return
@@ -93,7 +93,7 @@ class Gallery:
         candidates = [x.rows for x in self._kept.get(key, [])] + [rows]
         chosen = self._choose(key, candidates, _MIDDLE_CANDIDATES)
         self._kept[key] = [x for x in self._kept.get(key, []) if x.rows in chosen]
-        self._kept[key] += [_cut(matched, rows)] if rows in chosen else []
+        self._kept[key] += [_cut(entries, rows)] if rows in chosen else []
 
     def of(self, set_name: str, variant: str) -> list[tuple[int, Excerpt]]:
         """With their ranks in the set, best first."""
@@ -114,28 +114,36 @@ class Gallery:
         return ends + sorted(cases, key=lambda rows: abs(merit(rows) - median))[:middle]
 
 
-def _cut(matched: MatchedPairs, rows: list[Row]) -> Excerpt:
-    """The seconds in which the true sources most sound together."""
-    rate, start = matched.sample_rate, 0
-    if (whole := len(matched.mixture) // rate) > SECONDS:
-        levels = np.array(
-            [x.truth[: whole * rate].reshape(whole, -1).std(1) for x in matched.sources]
-        )
-        presence = np.log(levels + 0.05 * levels.max(axis=1, keepdims=True) + 1e-20).sum(axis=0)
-        start = int(np.convolve(presence, np.ones(SECONDS), "valid").argmax())
-    part = np.s_[start * rate : (start + SECONDS) * rate, :2]
-    mixture, truths = matched.mixture[part], [truth[part] for truth in matched.truths]
-    ideals = ideal_stems(truths, mixture, rate, matched.dry)
-    clips = [mixture]
-    for source, truth, ideal in zip(matched.sources, truths, ideals, strict=False):
+def _cut(entries: list[Entry], rows: list[Row]) -> Excerpt:
+    matched = entries[0].among
+    rate, start = matched.sample_rate, _busiest_second(matched)
+
+    def part(signal: Signal) -> Floats:
+        return signal[start * rate : (start + SECONDS) * rate][:, :2]
+
+    clips = [part(matched.mixture)]
+    for own in grouped(entries, lambda entry: entry.source).values():
+        among, truth = own[0].among, part(own[0].pair.truth)
+        ideals = ideal_stems(list(map(part, among.truths)), part(among.mixture), rate, among.dry)
+        ideal = ideals[[each.name for each in among.sources].index(own[0].pair.name)]
         # A dry source's own level says nothing, so it takes that of its part of the mixture.
-        gain = ideal.std() / (truth.std() + 1e-30) if matched.dry else 1
-        clips += [gain * truth, source.result[part], ideal]
+        gain = ideal.std() / (truth.std() + 1e-30) if among.dry else 1
+        clips += [gain * truth, *(part(entry.pair.result) for entry in own[1:-1]), ideal]
     if rate not in _MP3_RATES:
         clips, rate = [soxr.resample(clip, rate, 48000) for clip in clips], 48000
     audio = np.stack(clips)
     audio *= 0.8 / (np.abs(audio).max() + 1e-30)
     return Excerpt(rows, start, rate, audio.astype(np.float16))
+
+
+def _busiest_second(matched: MatchedPairs) -> int:
+    """Where the excerpt starts in which the true sources most sound together."""
+    rate = matched.sample_rate
+    if len(starts := range(0, len(matched.mixture) - rate + 1, rate)) <= SECONDS:
+        return 0
+    levels = np.array([[x.truth[at : at + rate].std() for at in starts] for x in matched.sources])
+    presence = np.log(levels + 0.05 * levels.max(axis=1, keepdims=True) + 1e-20).sum(axis=0)
+    return int(np.convolve(presence, np.ones(SECONDS), "valid").argmax())
 
 
 def _pooled(power: Floats, edges: NDArray[np.float64]) -> Floats:

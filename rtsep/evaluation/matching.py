@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from rtsep import limits
-from rtsep.evaluation.cases import Case, energy
+from rtsep.evaluation.cases import Case
 from rtsep.evaluation.pairing import Pair, are_numbered, best_order, group_truths, pair_by_name
+from rtsep.evaluation.signals import Signal, blocks_of, energy, first_channels, summed
+from rtsep.io.spool import Spool
 from rtsep.offline.method import load_method
 from rtsep.offline.options import SeparationOptions
-from rtsep.runtime.jit import Floats
 
 _SILENT_DB = -60  # under the mixture: dither and bleed, not a source
 
@@ -20,8 +20,8 @@ _SILENT_DB = -60  # under the mixture: dither and bleed, not a source
 class MatchedPair(NamedTuple):
     name: str
     pair: Pair
-    truth: Floats
-    result: Floats
+    truth: Signal
+    result: Signal
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class MatchedPairs:
     """All audio is (frames, channels), and holds only the channels that are scored."""
 
     sources: list[MatchedPair]
-    others: list[Floats]  # true stems that are not scored, but interfere
-    mixture: Floats
+    others: list[Signal]  # true stems that are not scored, but interfere
+    mixture: Signal
     sample_rate: int
     dry: bool
     notes: list[str]
 
     @property
-    def truths(self) -> list[Floats]:
+    def truths(self) -> list[Signal]:
         return [source.truth for source in self.sources] + self.others
 
 
@@ -56,14 +56,14 @@ def match_pairs(case: Case, options: SeparationOptions, maps: Sequence[Pair]) ->
             del truths[pair]
     if numbered:
         options = _asking_for(len(truths), options)
-    results = options.separate(case.mixture, case.sample_rate)
+    results = _separated(case, options)
 
     references = min(len(case.stems), int(limits.SOURCES.high) + 1)
-    kept = slice(1 if case.dry else limits.MAX_SCORED_CHANNELS // references)
-    if not case.dry and kept.stop < case.mixture.shape[1]:
-        notes.append(f"Scored only the first {kept.stop} channels.")
-    truths = {pair: audio[:, kept] for pair, audio in truths.items()}
-    results = {name: audio[:, kept] for name, audio in results.items()}
+    kept = 1 if case.dry else limits.MAX_SCORED_CHANNELS // references
+    if not case.dry and kept < case.channels:
+        notes.append(f"Scored only the first {kept} channels.")
+    truths = {pair: first_channels(audio, kept) for pair, audio in truths.items()}
+    results = {name: first_channels(audio, kept) for name, audio in results.items()}
     chosen = {pair: pair.results for pair in truths}
     if numbered and truths:
         chosen = _permuted(truths, results, case, notes)
@@ -75,9 +75,20 @@ def match_pairs(case: Case, options: SeparationOptions, maps: Sequence[Pair]) ->
         sources = [x._replace(name="+".join(x.pair.truths)) for x in sources]
     spare = [name for name in case.stems if not any(name in pair.truths for pair in chosen)]
     groups = [spare] if len(sources) + len(spare) > references else [[name] for name in spare]
-    others = [_sum(case.stems, names)[:, kept] for names in groups]
+    others = [first_channels(_sum(case.stems, names), kept) for names in groups]
     others = [audio for audio in others if energy(audio) > floor]
-    return MatchedPairs(sources, others, case.mixture[:, kept], case.sample_rate, case.dry, notes)
+    mixture = first_channels(case.mixture, kept)
+    return MatchedPairs(sources, others, mixture, case.sample_rate, case.dry, notes)
+
+
+def _separated(case: Case, options: SeparationOptions) -> dict[str, Signal]:
+    options.check_length(case.seconds)
+    spools: list[Spool] = []
+    for stems in options.stems(blocks_of(case.mixture), case.sample_rate, case.channels):
+        spools = spools or [Spool(case.channels) for _ in stems]
+        for spool, stem in zip(spools, stems, strict=True):
+            spool.append(stem)
+    return dict(zip(options.names(len(spools)), spools, strict=True))
 
 
 def _asking_for(count: int, options: SeparationOptions) -> SeparationOptions:
@@ -87,12 +98,12 @@ def _asking_for(count: int, options: SeparationOptions) -> SeparationOptions:
     return replace(options, sources=int(np.clip(count, limits.SOURCES.low, limits.SOURCES.high)))
 
 
-def _sum(stems: dict[str, Floats], names: Sequence[str]) -> Floats:
-    return reduce(np.add, (stems[name] for name in names))
+def _sum(stems: dict[str, Signal], names: Sequence[str]) -> Signal:
+    return summed([stems[name] for name in names])
 
 
 def _permuted(
-    truths: dict[Pair, Floats], results: dict[str, Floats], case: Case, notes: list[str]
+    truths: dict[Pair, Signal], results: dict[str, Signal], case: Case, notes: list[str]
 ) -> dict[Pair, tuple[str, ...]]:
     pairs, names = list(truths), list(results)
     order = best_order(list(truths.values()), list(results.values()), case.sample_rate, case.dry)

@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 
 from rtsep.evaluation.bss import Doubles, explained
-from rtsep.evaluation.cases import energy, inner
+from rtsep.evaluation.signals import Signal, energy, inner
 from rtsep.runtime.jit import Floats
 
 Scores = dict[str, float]
@@ -102,18 +102,18 @@ def sdr_db(estimate: Floats, truth: Floats) -> float:
     return _db(energy(truth), energy(estimate - truth))
 
 
-def sdr_by_second(truths: Sequence[Floats], estimates: Sequence[Floats], rate: int) -> Doubles:
+def sdr_by_second(truths: Sequence[Signal], estimates: Sequence[Signal], rate: int) -> Doubles:
     """(sources, seconds). Like museval, it leaves out seconds in which any truth is silent."""
     rows = []
     for start in range(0, len(truths[0]) - rate + 1, rate):
         second = slice(start, start + rate)
-        if all(truth[second].any() for truth in truths):
-            pairs = ((x[second], y[second]) for x, y in zip(truths, estimates, strict=False))
-            rows.append([sdr_db(each, truth) for truth, each in pairs])
+        heard = [truth[second] for truth in truths]
+        if all(truth.any() for truth in heard):
+            rows.append([sdr_db(y[second], x) for x, y in zip(heard, estimates, strict=False)])
     return np.reshape(rows, (-1, len(estimates))).T
 
 
-def speech_scores(truth: Floats, estimate: Floats, sample_rate: int) -> Scores:
+def speech_scores(truth: Signal, estimate: Signal, sample_rate: int) -> Scores:
     """PESQ and STOI of mono signals; of long ones, the means over the spans that hold speech."""
     import pesq  # both are slow to import, and only for speech
     from pystoi import stoi

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rtsep.dsp.scores import si_sdr_db
 from rtsep.errors import AudioError, ParameterError
 from rtsep.evaluation.bss import explained
 from rtsep.evaluation.measures import spans
-from rtsep.runtime.jit import Floats
+from rtsep.evaluation.signals import Signal, energy, inner
 
 _SPEECH = re.compile(r"(speech|clean|talker|speaker|(wo)?man|(fe)?male)[\W_\d]*")
 _NUMBERED = re.compile(r"source-\d+")
@@ -96,7 +95,7 @@ def group_truths(truths: Sequence[str], maps: Sequence[Pair]) -> list[Pair]:
 
 
 def best_order(
-    truths: Sequence[Floats], results: Sequence[Floats], sample_rate: int, dry: bool
+    truths: Sequence[Signal], results: Sequence[Signal], sample_rate: int, dry: bool
 ) -> dict[int, int]:
     """For each truth its result, with the best mean SI-SDR; for dry sources, the best mean SDR."""
     if dry:
@@ -104,10 +103,11 @@ def best_order(
         own = np.sum(
             [[explained([x[at]], [y[at] for y in results]) for x in truths] for at in parts], axis=0
         )
-        share = np.clip(own / [np.vdot(y, y) + 1e-30 for y in results], 1e-9, 1 - 1e-9)
-        scores = np.log(share / (1 - share))
     else:
-        scores = np.array([[si_sdr_db(y, x) for y in results] for x in truths])
+        own = np.array([[inner(x, y) for y in results] for x in truths]) ** 2
+        own /= [[energy(x)] for x in truths]
+    share = np.clip(own / [energy(y) + 1e-30 for y in results], 1e-9, 1 - 1e-9)
+    scores = np.log(share / (1 - share))
     return dict(zip(*linear_sum_assignment(scores, maximize=True), strict=True))
 
 

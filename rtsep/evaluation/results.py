@@ -14,6 +14,7 @@ from rtsep.evaluation.measures import MEASURES, Scores
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
+MIXTURE, RESULT, IDEAL = "mixture", "result", "ideal"
 _FORMULA_STARTS = tuple("=+-@\t\r\n")
 
 
@@ -28,7 +29,7 @@ class Row:
     source: str
     truth: str  # the stems that were compared, joined by +
     result: str
-    system: str
+    system: str  # MIXTURE, IDEAL, and RESULT or the names of those that are compared
     scores: Scores
 
 
@@ -70,10 +71,12 @@ class Group:
     def summary(self) -> list[Line]:
         parts: list[tuple[str | None, list[Row]]] = [*self.sources.items()]
         common = [x for x in self.measures if all(x in _measures_of(rows) for _, rows in parts)]
-        parts += [(None, self.rows)] if len(parts) > 1 else []
+        # A mean over the sources would be unfair to systems that do not give the same ones.
+        if len(parts) > 1 and len({frozenset(by_system(rows)) for _, rows in parts}) == 1:
+            parts.append((None, self.rows))
         lines = []
         for source, rows in parts:
-            for system, own in grouped(rows, lambda row: row.system).items():
+            for system, own in by_system(rows).items():
                 names = common if source is None else _measures_of(own)
                 values = {x: [row.scores[x] for row in own if x in row.scores] for x in names}
                 mean, median = (
@@ -87,6 +90,7 @@ class Group:
 @dataclass
 class Results:
     approach: str
+    systems: Sequence[str] = (RESULT,)  # beside the mixture and the ideal mask
     rows: list[Row] = field(default_factory=list)
     # Each message, with the cases that it is about.
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -134,6 +138,11 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def by_system(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """The mixture's first, and the ideal mask's last."""
+    return grouped(sorted(rows, key=lambda row: row.system == IDEAL), lambda row: row.system)
 
 
 def counted(count: int, noun: str) -> str:

@@ -108,10 +108,15 @@ class AudioFile:
         return seconds
 
     @property
-    def notes(self) -> list[str]:
-        """For the user: which track this is, and what was missing in all that has been read."""
-        findings = [self._choice, *self.timeline.findings(self._has_timestamps), self._shortfall]
+    def faults(self) -> list[str]:
+        """For the user: what was missing in all that has been read."""
+        findings = [*self.timeline.findings(self._has_timestamps), self._shortfall]
         return [f"{self.path} {finding}." for finding in findings if finding]
+
+    @property
+    def notes(self) -> list[str]:
+        """The `faults`, after a word on which track this is, if the user might wonder."""
+        return [f"{self.path} {self._choice}.", *self.faults] if self._choice else self.faults
 
     def log_notes(self) -> None:
         for note in self.notes:

@@ -1,8 +1,8 @@
 """Audio of any length, kept on disk."""
 
+import weakref
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Spool:
         self.channels, self.peak, self._frames = channels, 0.0, 0
         where = None if folder is None else str(folder)
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=where)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
 
     def append(self, block: Floats) -> None:
         self._file.seek(4 * self.channels * self._frames)
@@ -34,9 +35,3 @@ class Spool:
         self._file.seek(4 * self.channels * start)
         self._file.readinto(block.data)
         return block
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()

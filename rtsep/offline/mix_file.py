@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +64,7 @@ def write_mix(
         with (
             replacing(output, force=request.force) as temporary,
             encoding_errors(output, encoding),
-            Spool(audio.channels, output.parent) as mix,
+            closing(Spool(audio.channels, output.parent)) as mix,
         ):
             # So that an hour's work does not end at a format that refuses it.
             blank = silence(_REHEARSAL_SECONDS * audio.sample_rate, audio.channels)

@@ -139,7 +139,7 @@ def _write_flac(
 ) -> float:
     """FLAC clips, so it is encoded once the peak of all stems is known. Returns their gain."""
     with ExitStack() as stack:
-        spools = [stack.enter_context(Spool(audio.channels, folder)) for _ in paths]
+        spools = [stack.enter_context(closing(Spool(audio.channels, folder))) for _ in paths]
         for stems in blocks:
             for spool, stem in zip(spools, stems, strict=True):
                 spool.append(stem)
