@@ -205,3 +205,15 @@ def test_a_refusal_names_the_file_even_if_its_name_is_in_the_cause(tmp_path, mon
     soundfile.write("mono", np.ones(RATE), RATE, format="WAV")
     with pytest.raises(rtsep.AudioError, match=r"^Cannot separate mono: .* this is mono"):
         write_stems(Path("mono"), tmp_path, Request(SeparationOptions(method="ica")))
+
+
+def test_eight_channels_take_far_less_than_four_times_the_memory_of_two(trio, mixture):
+    def peak_bytes(channels):
+        blocks = np.split(np.tile(mixture[:, None], (2, channels)), 24)
+        tracemalloc.start()
+        assert sum(x.shape[1] for x in SeparationOptions(trio).stems(blocks, RATE, channels))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    assert peak_bytes(8) < 2.5 * peak_bytes(2)

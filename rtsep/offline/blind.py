@@ -6,11 +6,12 @@ import numpy as np
 
 from rtsep.errors import AudioError
 from rtsep.offline.method import DISTINCT_DB, Method, Mixture, distinct_channels, load_method
-from rtsep.offline.pieces import cut, join
+from rtsep.offline.pieces import cut, join, piece_share
 from rtsep.runtime.jit import Floats
 
 _OVERLAP = 1 / 8  # of a piece: long enough for most sources to sound in it
 _USUAL_FLOW = 2 * 48000  # samples a second
+_ENOUGH_SECONDS = 10  # for a method to tell sources apart
 _OTHERS = "`rtsep methods` lists those that need only one channel"
 
 
@@ -24,7 +25,7 @@ def blind_stems(
 ) -> Iterator[Floats]:
     """Blocks of stems. `on_seconds` hears how much of the signal is done."""
     method = load_method(name)
-    length = round(_piece_seconds(method, sample_rate, channels) * sample_rate)
+    length = round(_piece_seconds(method, sample_rate, channels, sources) * sample_rate)
     overlap = round(_OVERLAP * length)
 
     def separated() -> Iterator[Floats]:
@@ -48,6 +49,7 @@ def blind_stems(
             while silences:
                 yield np.zeros((count, *silences.pop(0)), np.float32)
             yield stems
+            del stems  # before the next piece needs the room
         yield from (np.zeros((count or 2, *shape), np.float32) for shape in silences)
 
     return join(separated(), overlap)
@@ -63,11 +65,13 @@ def with_positions(name: str, blocks: Iterable[Floats], sample_rate: int) -> Ite
             yield from pieces
 
 
-def _piece_seconds(method: Method, sample_rate: int, channels: int) -> float:
+def _piece_seconds(method: Method, sample_rate: int, channels: int, sources: int | None) -> float:
     """Shorter where samples come faster, to spare memory. Demixing needs them all the more."""
     if method.min_channels > 1:
         return method.piece_seconds
-    return method.piece_seconds * min(max(_USUAL_FLOW / (sample_rate * channels), 1 / 3), 1)
+    seconds = method.piece_seconds * min(max(_USUAL_FLOW / (sample_rate * channels), 1 / 3), 1)
+    share = piece_share(sample_rate, channels, sources or method.sources or channels)
+    return max(share * seconds, min(seconds, _ENOUGH_SECONDS))
 
 
 def _separate(method: Method, mixture: Mixture) -> Floats:
@@ -77,7 +81,9 @@ def _separate(method: Method, mixture: Mixture) -> Floats:
         assert mixture.sources  # such a piece is never the first to be separated
         return np.stack([audio, *np.zeros((mixture.sources - 1, *audio.shape), np.float32)])
     scaled = Mixture(audio / level, mixture.sample_rate, mixture.sources, mixture.report)
-    return np.multiply(method.separate(scaled), level, dtype=np.float32)
+    stems = method.separate(scaled).astype(np.float32, copy=False)
+    stems *= level
+    return stems
 
 
 def _order_following(before: Floats, after: Floats) -> list[int]:

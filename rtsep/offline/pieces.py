@@ -7,6 +7,15 @@ import numpy as np
 from rtsep.dsp.windows import rise
 from rtsep.runtime.jit import Floats
 
+_USUAL_FLOW = 8 * 2 * 48000  # samples of stems a second
+_LEAST_SHARE = 1 / 3
+_BLOCK_FRAMES = 32768
+
+
+def piece_share(sample_rate: int, channels: int, sources: int) -> float:
+    """Of its usual length, how long a piece should be so that it takes the usual memory."""
+    return min(max(_USUAL_FLOW / (sample_rate * channels * sources), _LEAST_SHARE), 1)
+
 
 def cut(blocks: Iterable[Floats], length: int, overlap: int) -> Iterator[Floats]:
     """Pieces of `length`. The last has from half to 1.5 times that, unless it is the only one."""
@@ -30,7 +39,11 @@ def join(pieces: Iterable[Floats], overlap: int) -> Iterator[Floats]:
         if tail is not None:
             piece[..., :overlap, :] = tail + fade * (piece[..., :overlap, :] - tail)
         tail = piece[..., -overlap:, :].copy()
-        yield piece[..., :-overlap, :]
+        # Small copies, so that whoever keeps a block does not keep the piece.
+        end = piece.shape[-2] - overlap
+        for start in range(0, end, _BLOCK_FRAMES):
+            yield piece[..., start : min(start + _BLOCK_FRAMES, end), :].copy()
+        del piece
     if tail is not None:
         yield tail
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.offline.filters.wiener import WienerFilter, shares
-from rtsep.offline.pieces import piecewise
+from rtsep.offline.pieces import piece_share, piecewise
 from rtsep.offline.stft import SymmetricStft, mean_power
 from rtsep.offline.two_pass.activations import Activations
 from rtsep.offline.two_pass.passes import Passes
@@ -60,8 +60,10 @@ def two_pass_stems(
         stems[-1] += offset
         return stems
 
-    drafts = piecewise(draft, blocks, sample_rate, drafter.piece_seconds, _DRAFT_OVERLAP_SECONDS)
-    return piecewise(refilter, drafts, sample_rate, _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS)
+    share = piece_share(sample_rate, channels, len(preset.sources))
+    draft_seconds, filter_seconds = share * drafter.piece_seconds, share * _FILTER_SECONDS
+    drafts = piecewise(draft, blocks, sample_rate, draft_seconds, _DRAFT_OVERLAP_SECONDS)
+    return piecewise(refilter, drafts, sample_rate, filter_seconds, _FILTER_OVERLAP_SECONDS)
 
 
 def _offset(audio: Floats) -> Floats:
@@ -76,18 +78,23 @@ def _refiltered(
     drafts: Floats, filter_: WienerFilter, stft: SymmetricStft, spatial_filter: SpatialFilter | None
 ) -> Floats:
     """A draft is a masked mixture, so its magnitudes stand in the ratio of the sources' powers."""
-    spectra, samples = stft.forward(drafts), drafts.shape[1]
-    mixture, masks = spectra.sum(axis=0), shares(np.sqrt(mean_power(spectra)))
+    # A source or a channel at a time, since eight of each would take gigabytes.
+    samples, mixture = drafts.shape[1], stft.forward(drafts[0])
+    magnitudes = [np.sqrt(mean_power(mixture))]
+    for spectra in map(stft.forward, drafts[1:]):
+        mixture += spectra
+        magnitudes.append(np.sqrt(mean_power(spectra)))
+    masks, stems = shares(np.array(magnitudes)), np.empty_like(drafts)
     masks, steering = spatial_filter.refine(mixture, masks) if spatial_filter else (masks, None)
-    np.multiply(mixture, masks[:, None], out=spectra)
     # The lowest bins are the transform of the same signal at a fraction of the rate.
     fraction = 2 ** int(math.log2(stft.sample_rate / 2 / _PHASE_BAND_HZ))
     narrow = SymmetricStft(stft.sample_rate // fraction, stft.hop // fraction)
     low, kept = np.s_[..., : narrow.size // 2 + 1], np.s_[..., : narrow.size // 2 - _EDGE_BINS]
-    for channel, heard in enumerate(mixture[low]):
-        powers = masks[low] * np.abs(heard) ** 2
-        *_, filtered = filter_.estimates(narrow, heard, powers, -(-samples // fraction))
-        spectra[:, channel][kept] = filtered[kept]
-    if steering is not None:
-        spectra += steering
-    return stft.inverse(spectra, samples)
+    for channel, heard in enumerate(mixture):
+        powers, spectra = masks[low] * np.abs(heard[low]) ** 2, heard * masks
+        *_, filtered = filter_.estimates(narrow, heard[low], powers, -(-samples // fraction))
+        spectra[kept] = filtered[kept]
+        if steering is not None:
+            spectra += steering[:, channel]
+        stems[..., channel] = stft.inverse(spectra[:, None], samples)[..., 0]
+    return stems
