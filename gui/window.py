@@ -4,6 +4,7 @@ from PyQt5.QtCore import QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
 from PyQt5.QtWidgets import QFrame
 
+from rtsep.gui.panels.export import ExportBar
 from rtsep.gui.panels.header import Header
 from rtsep.gui.panels.menu import Menu
 from rtsep.gui.panels.notices import Banner, StatusLine
@@ -41,6 +42,7 @@ class Window(QFrame):
             part.setParent(self)  # or showing one would open it as a window of its own
         self.views = Views(session, self.welcome, self.stage, self.teach)
         self.banner, self.status = Banner(session), StatusLine(session)
+        self.export = ExportBar(self, session)
         self.tray = Tray(self, session, self.menu, self.come_forward)
         self._lay_out()
 
@@ -72,10 +74,10 @@ class Window(QFrame):
         session.prepare()
 
     def _lay_out(self) -> None:
-        tools = row(self.transport, self.views)
+        tools = row(self.transport, self.export.button, self.views)
         tools.setStretch(0, 1)
         middle = row(self.welcome, self.stage, self.teach)
-        body = column(self.banner, tools, middle, self.status)
+        body = column(self.banner, tools, middle, self.export, self.status)
         body.setStretch(2, 1)
         body.setContentsMargins(8, 6, 8, 2)
         fill(self, column(self.header, body, spacing=0))
@@ -164,6 +166,7 @@ class Window(QFrame):
                 self.showMinimized()
             return
         self.teach.finish()
+        self.export.job.cancel()
         self.session.close()
         self._save()
         for timer in self._timers:

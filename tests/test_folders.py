@@ -13,7 +13,10 @@ import soundfile
 from conftest import command
 from media import SOUND, ffmpeg, separate, tree
 
+import rtsep
+from rtsep.offline.files import Request
 from rtsep.offline.options import SeparationOptions
+from rtsep.offline.stem_folder import write_stems
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +112,17 @@ def test_a_stems_folder_holds_one_run_and_loses_nothing_of_the_users():
     assert "noise.flac, which would pass" in separate("a.wav -o out --force", status=1)
     take("mine/a/vocals.wav")
     assert "vocals.wav, which would pass" in separate("a.wav -o mine --force", status=1)
+
+
+def test_two_runs_at_once_do_not_share_a_stems_folder():
+    def rival(fraction):
+        take("out/vocals.wav")
+
+    take("a.wav", 80000)
+    request = Request(SeparationOptions(rtsep.load_preset("drums"), live=True))
+    with pytest.raises(rtsep.OutputError, match="meanwhile"):
+        write_stems(Path("a.wav"), Path("out"), request, on_progress=rival)
+    assert tree("out") == ["vocals.wav"]
 
 
 def test_no_stem_replaces_an_input():

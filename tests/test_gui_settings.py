@@ -88,7 +88,8 @@ def test_a_damaged_demo_preset_is_learned_again(user):
     assert window.banner.isHidden()
 
 
-def test_settings_saved_with_a_byte_order_mark_are_kept():
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_saved_with_a_byte_order_mark_are_kept(encoding):
     settings_path().parent.mkdir(parents=True)
-    settings_path().write_text('{"preset": "café"}', "utf-8-sig")
+    settings_path().write_text('{"preset": "café"}', encoding)
     assert load_settings().preset == "café"

@@ -10,6 +10,7 @@ from platformdirs import user_data_path, user_music_path
 
 from rtsep.gui.state.console import METHODS, catalogue
 from rtsep.gui.state.settings import WindowSettings
+from rtsep.io.formats import own_suffix
 from rtsep.output import file_names
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder
@@ -27,6 +28,10 @@ def dated_folder(parent: Path) -> Path:
 
 def recordings_folder(settings: WindowSettings) -> Path:
     return Path(settings.recordings or user_music_path() / "rtsep")
+
+
+def export_path(source: Path) -> Path:
+    return _free_path(source.parent, f"{source.stem} (mix)", own_suffix(source))
 
 
 def takes_folder() -> Path:

@@ -1,5 +1,6 @@
 """What the window remembers, in one JSON file."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -70,7 +71,8 @@ def load_settings() -> WindowSettings:
     path = settings_path()
     with suppress(OSError):
         try:
-            return msgspec.json.decode(path.read_text("utf-8-sig"), type=WindowSettings)
+            data = path.read_bytes()  # an editor may have saved it with a byte-order mark
+            return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=WindowSettings)
         except (msgspec.DecodeError, ValueError, RecursionError):
             path.replace(path.with_suffix(".damaged"))
     return WindowSettings()

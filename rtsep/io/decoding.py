@@ -98,7 +98,8 @@ class AudioFile:
         others = [track_name(x) for x in self.container.streams.audio if x is not self.track]
         if self._is_chosen or not others:
             return ""
-        return f"has several sound tracks; took {track_name(self.track)}, not {', '.join(others)}"
+        choice = f"took {track_name(self.track)}, not {', '.join(others)}"
+        return f"has several sound tracks; {choice}. `rtsep separate --track N` takes another"
 
     def _estimate_seconds(self) -> float:
         seconds = (self.container.duration or 0) / av.time_base

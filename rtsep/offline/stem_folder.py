@@ -84,6 +84,8 @@ def write_stems(
                 gain = _write_flac(blocks, list(files.values()), folder, encoding, audio, report)
             else:
                 gain = _write_wav(blocks, list(files.values()), encoding, audio)
+        if stems_in(folder) != present:
+            raise OutputError(f"Something else wrote to {folder} meanwhile; choose another output.")
         for each in others:  # first, so that no interruption leaves two runs together
             each.unlink()
         record(folder, run, {each: now for each, now in files.items() if now})
