@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from select import select
@@ -21,109 +22,125 @@ import scipy.signal
 from benchmarks.cases import print_row
 from rtsep.runtime.jit import Floats
 from tests.jack_server import RATE, running
-from tests.pulse_server import pulse_server
+from tests.pulse_server import Server, pulse_server
 
 _FORMAT = "--raw", "--format=float32le", f"--rate={RATE}", "--channels=1"
 _SETTLING_SECONDS = 5
-_STALL_MS = 10  # the real microphone reaching its own client this late is the machine's fault
-_PIECE = RATE // 20
-_PRIORITY = 60  # of rtsep's audio threads. The servers run above it, and the clients below
+_PIECE, _MILLISECOND = RATE // 20, RATE // 1000
+_CLIENTS, _SERVERS, _PROBES = 50, 70, 95  # priorities; rtsep takes 60 for itself
+_STALL_SECONDS = 0.002  # about one of the server's cycles
+_AFTERMATH_SECONDS = 2.5  # rtsep skips what is left of a backlog within this
+
+
+def set_priority(priority: int, thread: int = 0) -> None:
+    policy = os.SCHED_FIFO if priority else os.SCHED_OTHER
+    os.sched_setscheduler(thread, policy, os.sched_param(priority))
+
+
+def prioritise(server: Server) -> None:
+    for process in server.processes:
+        for thread in map(int, os.listdir(f"/proc/{process.pid}/task")):
+            if not os.sched_getparam(thread).sched_priority:
+                set_priority(_SERVERS, thread)
+
+
+def stalls(core: int, end: float) -> list[tuple[float, float]]:
+    """When, and for how long, the machine kept even its highest priority waiting."""
+    os.sched_setaffinity(0, {core})
+    set_priority(_PROBES)
+    found = []
+    while (before := time.monotonic()) < end:
+        time.sleep(0.001)
+        if (late := time.monotonic() - before - 0.001) > _STALL_SECONDS:
+            found.append((before, late))
+    return found
 
 
 class Arrivals:
     """What a recording client got, and when."""
 
     def __init__(self) -> None:
-        self._data, self._ends, self._times = bytearray(), list[float](), list[float]()
+        self._reads: list[bytes] = []
+        self._times: list[float] = []
 
     def add(self, data: bytes) -> None:
-        self._data += data
-        self._ends.append(len(self._data) / 4)
+        self._reads.append(data)
         self._times.append(time.monotonic())
 
-    def audio(self) -> Floats:
-        return np.frombuffer(self._data, np.float32, len(self._data) // 4)
-
-    def times(self, first: int, frames: int) -> Floats:
-        reads = np.searchsorted(self._ends, np.arange(first, first + frames), "right")
-        return np.array(self._times[reads[0] : reads[-1] + 1])[reads - reads[0]]
-
-    def stalls(self, longer_ms: float) -> int:
-        times = np.array(self._times)
-        waits = np.diff(times[times > times[0] + _SETTLING_SECONDS])
-        return int(np.sum(1000 * waits > longer_ms))
-
-    def frame_at(self, seconds: float) -> int:
-        return int(self._ends[np.searchsorted(self._times, seconds)])
+    def samples(self) -> tuple[Floats, Floats]:
+        """The audio, and the time of each millisecond of it."""
+        data, ends = b"".join(self._reads), np.cumsum([len(read) for read in self._reads]) / 4
+        audio = np.frombuffer(data, np.float32, len(data) // 4 // _MILLISECOND * _MILLISECOND)
+        reads = np.searchsorted(ends, np.arange(0, len(audio), _MILLISECOND), "right")
+        return audio, np.array(self._times)[reads]
 
 
-def record(env: dict[str, str], seconds: float, client_ms: int) -> list[Arrivals]:
+def record(env: dict[str, str], end: float, client_ms: int) -> list[tuple[Floats, Floats]]:
     with ExitStack() as stack:
         arrivals = {}
         for source in ("mic", "rtsep"):
             parec = "parec", "-d", source, f"--latency-msec={client_ms}", *_FORMAT
             process = stack.enter_context(running(*parec, env=env, stdout=subprocess.PIPE))
             arrivals[process.stdout.fileno()] = Arrivals()
-        end = time.monotonic() + seconds
         while time.monotonic() < end:
             for pipe in select(list(arrivals), [], [], 1)[0]:
                 arrivals[pipe].add(os.read(pipe, 1 << 16))
-    return list(arrivals.values())
+    set_priority(0)
+    return [each.samples() for each in arrivals.values()]
 
 
-def delays_ms(real: Arrivals, virtual: Arrivals) -> list[float]:
+def delays_ms(real: tuple[Floats, Floats], virtual: tuple[Floats, Floats]) -> list[float]:
     """For a piece of each second."""
-    spoken, heard, delays = real.audio(), virtual.audio(), []
-    for first in range(_SETTLING_SECONDS * RATE, len(spoken) - RATE, RATE):
-        times = real.times(first, _PIECE)
-        start = virtual.frame_at(times[0])
-        piece, later = spoken[first : first + _PIECE], heard[start : start + RATE // 2]
-        lag = int(scipy.signal.correlate(later, piece, "valid").argmax())
-        delays.append(1000 * float(np.mean(virtual.times(start + lag, _PIECE) - times)))
+    (spoken, spoken_at), (heard, heard_at), delays = real, virtual, []
+    length_ms = _PIECE // _MILLISECOND
+    for first_ms in range(1000 * _SETTLING_SECONDS, len(spoken_at) - 1000, 1000):
+        start_ms = int(np.searchsorted(heard_at, spoken_at[first_ms]))
+        piece, later = spoken[first_ms * _MILLISECOND :], heard[start_ms * _MILLISECOND :]
+        lag = scipy.signal.correlate(later[: RATE // 2], piece[:_PIECE], "valid").argmax()
+        start_ms += round(lag / _MILLISECOND)
+        waits = heard_at[start_ms:][:length_ms] - spoken_at[first_ms:][:length_ms]
+        delays.append(1000 * float(waits.mean()))
     return delays
 
 
-def gaps(heard: Floats) -> int:
+def gap_times(heard: Floats, heard_at: Floats) -> Floats:
     """The noise never rests, so a millisecond without it is a dropout."""
-    heard = heard[_SETTLING_SECONDS * RATE :]
-    silent = np.abs(heard[: len(heard) // 48 * 48]).reshape(-1, 48).max(axis=1) < 1e-3
-    return int(np.sum(silent[1:] & ~silent[:-1]))
+    silent = np.abs(heard).reshape(-1, _MILLISECOND).max(axis=1) < 1e-3
+    times = heard_at[1:][silent[1:] & ~silent[:-1]]
+    return times[times > heard_at[0] + _SETTLING_SECONDS]
 
 
 def measure(kind: str, seconds: float, client_ms: int) -> list[object]:
+    seconds += _SETTLING_SECONDS
     with pulse_server(kind) as server, ExitStack() as stack:
         env, path = server.env, Path(server.folder, "noise.raw")
+        noise = np.random.default_rng(0).standard_normal(int(seconds + 5) * RATE, np.float32)
+        (0.1 * noise).tofile(path)
+        prioritise(server)
         # With the noise's fader up, the network runs and the mix is the input.
-        options = "live -p speech --gain noise=0 --virtual-mic --json"
+        options = "-m rtsep live -p speech --gain noise=0 --virtual-mic --json"
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        live = stack.enter_context(
-            running(sys.executable, "-m", "rtsep", *options.split(), env=env, **pipes)
-        )
+        live = stack.enter_context(running(sys.executable, *options.split(), env=env, **pipes))
         while not (line := live.stderr.readline()).startswith("Listening"):
             assert line, "rtsep ended"
-        frames = int(seconds + _SETTLING_SECONDS + 5) * RATE
-        (0.1 * np.random.default_rng(0).standard_normal(frames, np.float32)).tofile(path)
-        for process in server.processes:
-            for thread in os.listdir(f"/proc/{process.pid}/task"):
-                if not os.sched_getparam(int(thread)).sched_priority:
-                    os.sched_setscheduler(
-                        int(thread), os.SCHED_FIFO, os.sched_param(_PRIORITY + 10)
-                    )
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY - 10))
+        prioritise(server)  # it has new threads
+        cores, end = os.sched_getaffinity(0), time.monotonic() + seconds
+        pool = stack.enter_context(ProcessPoolExecutor(len(cores)))
+        probes = [pool.submit(stalls, core, end) for core in cores]
+        set_priority(_CLIENTS)
         play = "pacat", "-d", "room", "--latency-msec=200", *_FORMAT, path
         stack.enter_context(running(*play, env=env))
-        real, virtual = record(env, seconds + _SETTLING_SECONDS, client_ms)
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        real, virtual = record(env, end, client_ms)
         live.send_signal(signal.SIGINT)
-        status = json.loads(live.communicate()[0])
-    delays = delays_ms(real, virtual)
-    reported_ms = status["algorithmic_latency_ms"] + status["device_latency_ms"]
-    counts = (
-        real.stalls(client_ms + _STALL_MS) + gaps(real.audio()),
-        gaps(virtual.audio()),
-        status["dropouts"],
-    )
-    return [np.median(delays), max(delays), reported_ms, *counts, os.getloadavg()[1]]
+        counted = json.loads(live.communicate()[0])["dropouts"]
+        stalled = [stall for probe in probes for stall in probe.result()]
+    delays, gaps = delays_ms(real, virtual), gap_times(*virtual)
+    unexplained = sum(all(not 0 < x - at < _AFTERMATH_SECONDS for at, _ in stalled) for x in gaps)
+    longest_ms = 1000 * max((late for _, late in stalled), default=0.0)
+    return [
+        *(delays[0], np.median(delays), max(delays), counted, len(gaps), unexplained),
+        *(len(stalled), longest_ms, os.getloadavg()[1]),
+    ]
 
 
 @click.command(help=__doc__)
@@ -132,8 +149,8 @@ def measure(kind: str, seconds: float, client_ms: int) -> list[object]:
 @click.option("--client-ms", default=10, help="The recording client's own buffer.")
 def main(seconds: float, kinds: tuple[str, ...], client_ms: int) -> None:
     print_row(
-        *("Server", "Median delay, ms", "Longest, ms", "Reported, ms"),
-        *("Stalls of the real one", "Gaps in the virtual one", "Dropouts counted", "Load average"),
+        *("Server", "First delay, ms", "Median", "Longest", "Dropouts counted", "Gaps heard"),
+        *("Gaps with no stall before", "Stalls of the machine", "Longest, ms", "Load average"),
     )
     for kind in kinds:
         print_row(kind, *measure(kind, seconds, client_ms))

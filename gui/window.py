@@ -22,7 +22,7 @@ from rtsep.gui.widgets.enums import Application, Qt
 from rtsep.gui.widgets.layout import column, fill, row
 from rtsep.preset.archive import SUFFIX
 
-_FRAME_MS, _TICK_MS, _HIDDEN_TICK_MS, _SAVE_MS, _LOOK_MS = 19, 100, 500, 1000, 1000
+_FRAME_MS, _TICK_MS, _HIDDEN_TICK_MS, _SAVE_MS, _LOOK_MS = 19, 100, 500, 1000, 2000
 _HINT = "Press Start, or drop an audio file here"
 
 

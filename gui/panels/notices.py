@@ -24,6 +24,7 @@ class _Notice(NamedTuple):
     text: str
     calm: bool = False
     once: bool = False  # for each input, however often it comes and goes
+    helper: QWidget | None = None  # a button or the progress bar, beside the text
 
 
 class Banner(QFrame):
@@ -47,7 +48,9 @@ class Banner(QFrame):
         self._spent: set[_Notice | None] = set()  # dismissed, or said once
         session.failed.connect(self.show_error)
         session.began_anew.connect(self._begin_anew)
-        session.compiler.progressed.connect(lambda _, done: self.progress.show_fraction(done))
+        session.compiler.progressed.connect(
+            lambda _, done: self.progress.setValue(round(100 * done))
+        )
         session.virtual_mic.abandoned.connect(self._show_abandoned)
         self.hide()
 
@@ -64,7 +67,7 @@ class Banner(QFrame):
     def _reconnect(self) -> None:
         self._session.reconnect()
         self._session.set_running(True)
-        self._dismiss()
+        self._begin_anew()
 
     def _dismiss(self) -> None:
         if not self._error:
@@ -80,19 +83,24 @@ class Banner(QFrame):
     def _current_notice(self) -> _Notice | None:
         session, host = self._session, self._session.host
         if session.compiler.running:
-            return _Notice(_COMPILING, calm=True)
+            return _Notice(_COMPILING, calm=True, helper=self.progress)
         if outage := session.outage:
-            return _Notice(f"{outage} rtsep goes on by itself as soon as it can.")
+            helper = None if session.devices.has_server else self.reconnect
+            return _Notice(f"{outage} rtsep goes on when it is back.", helper=helper)
         if host and (hindrance := host.hindrance()):
             return _Notice(hindrance, once=True)
         if host and session.input.kind != "device" and session.choices.output:
-            return None if session.monitoring else _Notice(_UNHEARD, calm=True, once=True)
+            unheard = _Notice(_UNHEARD, calm=True, once=True, helper=self.listen)
+            return None if session.monitoring else unheard
         return None
 
     def tick(self) -> None:
         notice, before = self._current_notice(), self._notice
         if notice != before:
-            (self._spent.add if before and before.once else self._spent.discard)(before)
+            if before and before.once:
+                self._spent.add(before)
+            else:
+                self._spent.discard(before)
             self._notice = notice
             self._show()
             if notice and not notice.calm and notice not in self._spent:
@@ -101,16 +109,16 @@ class Banner(QFrame):
     def _show(self) -> None:
         error, notice = self._error, None if self._notice in self._spent else self._notice
         if error:
-            is_known = isinstance(error, RtsepError)
-            notice = _Notice(str(error) if is_known else f"rtsep has a bug: {error!r}")
+            text = str(error) if isinstance(error, RtsepError) else f"rtsep has a bug: {error!r}"
+            has_stopped = isinstance(error, DeviceError) and not self._session.running
+            notice = _Notice(text, helper=self.reconnect if has_stopped else None)
         self.setVisible(notice is not None)
         if notice:
             restyle(self, "calm", notice.calm)
             self.message.setText(notice.text)
             self.setAccessibleName(notice.text)
-            self.progress.setVisible(notice.text == _COMPILING)
-            self.listen.setVisible(notice.text == _UNHEARD)
-            self.reconnect.setVisible(isinstance(error, DeviceError) and not self._session.running)
+            for helper in (self.progress, self.listen, self.reconnect):
+                helper.setVisible(helper is notice.helper)
 
 
 class StatusLine(QWidget):

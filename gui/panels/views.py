@@ -45,8 +45,8 @@ class Views(QWidget):
         tabs = row(self.masks, self.bases, spacing=0)
         fill(self, row(tabs, self.details, self.freeze, self.teaching, self.home))
         teach.installEventFilter(self)
-        for begun in (welcome.chosen, session.began_anew):
-            begun.connect(lambda: self._show_home(False))
+        welcome.chosen.connect(lambda: self._show_home(False))
+        session.began_anew.connect(lambda: self._show_home(False) if session.running else None)
         session.console.preset_changed.connect(self._follow_preset)
         self._show_details(session.settings.details)
         self._follow_preset()

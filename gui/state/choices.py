@@ -7,7 +7,7 @@ from rtsep.gui.state.console import DEFAULT_PRESET, DEMO_PRESET, SONG_PRESET, Co
 from rtsep.gui.state.devices import Devices
 from rtsep.gui.state.settings import Input, Microphone, WindowSettings
 
-DEMO = Input("demo")
+DEMO, _DEFAULT = Input("demo"), Input("device", "default")
 
 
 class Choices:
@@ -20,8 +20,9 @@ class Choices:
     @property
     def input(self) -> Input:
         chosen, inputs = self._settings.input, self._devices.inputs
-        if not chosen:
-            return Input("device", inputs.default) if inputs.default else DEMO
+        if not chosen and self._devices.scanned and not inputs.default:
+            return DEMO
+        chosen = chosen or _DEFAULT
         return Input("device", inputs.resolve(chosen.name)) if chosen.kind == "device" else chosen
 
     @property
@@ -35,7 +36,7 @@ class Choices:
         if self.input.kind == "device":
             return self.input
         last = self._settings.microphone
-        return Input("device", self._devices.inputs.resolve(last.id if last else "default"))
+        return Input("device", self._devices.inputs.resolve(last.id if last else _DEFAULT.name))
 
     def name_of(self, device_id: str) -> str:
         """Also of one that is unplugged."""

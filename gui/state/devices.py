@@ -63,6 +63,10 @@ class Devices(QObject):
         self.server_watch = ServerWatch("rtsep", ("source", "sink", "server"), tell, tell)
 
     @property
+    def is_looking(self) -> bool:
+        return bool(self._pending)
+
+    @property
     def has_server(self) -> bool:
         return any(device.through_server for device in self._all())
 

@@ -96,14 +96,19 @@ class Session(QObject):
         self._restart()
 
     def look_for_devices(self, *, seen: bool) -> None:
-        """Call each second or so. Where no server tells of devices, it costs a rescan."""
+        """Call now and then, to try again what failed and to look where no server tells."""
         devices = self.devices
-        waiting = bool(self._refusal or self.virtual_mic.refusal)
-        idle = seen and not self.running and not devices.has_jack  # whose graph that would upset
-        if (waiting or idle) and not (devices.has_server or self.host or self._opening):
-            devices.rescan()
+        if devices.is_looking or self._opening:
+            return
+        if not devices.has_server:
+            waiting = self._refusal or self.virtual_mic.refusal
+            idle = seen and not self.running and not devices.has_jack  # whose graph it would upset
+            if (waiting or idle) and not self.host:
+                devices.rescan()
+            elif seen:  # a stream that heals rescans by itself
+                devices.scan()
         self.virtual_mic.retry()
-        if self._refusal and not self._opening:
+        if self._refusal and self.input.name in devices.inputs.devices:
             self._restart()
 
     def _go_on(self) -> None:
@@ -170,6 +175,7 @@ class Session(QObject):
         if on:
             self.virtual_mic.switch_on(patient=patient)
             self.set_input(self.choices.microphone)
+            self.choices.pin(output=False)
             self.set_running(True)
         else:
             self.virtual_mic.switch_off()

@@ -38,6 +38,11 @@ def plan_meters(count: int, sample_rate: int) -> Meters:
     )
 
 
+def rest(meters: Meters) -> None:
+    """Only while no audio thread runs."""
+    meters.peaks[:], meters.powers[:] = _FLOOR, _FLOOR**2
+
+
 @kernel
 def measure(meters: Meters, index: int, block: Floats) -> None:
     """Advance one meter by a block of (frames, channels)."""

@@ -34,6 +34,7 @@ class AsyncResampler(Struct):
     phase: float = 0.0
     played: int = 0  # frames since the last interruption
     settling: int = 1
+    interrupted: int = 0
     frames: Atomic = 0
     interruptions: Atomic = 0
     kernels: Matrix  # (phases + 1, taps)
@@ -62,18 +63,25 @@ def restart(resampler: AsyncResampler, delay_seconds: float) -> None:
     """For a new reader, before it starts: forget the audio that waits, and any growth."""
     fill = delay_seconds * resampler.input_rate + resampler.kernels.shape[1]
     resampler.least_fill = resampler.target_fill = fill
-    resampler.played, resampler.settling = 0, True
+    resampler.played, resampler.settling, resampler.interrupted = 0, True, False
     resampler.ring.read = resampler.ring.written
 
 
 @kernel
 def interrupt(resampler: AsyncResampler) -> None:
-    """Count a dropout, and start again with a longer buffer."""
+    """The buffer ran dry, or over. It counts as a dropout once the audio goes on."""
     if resampler.played:
+        resampler.played, resampler.settling, resampler.interrupted = 0, True, True
+
+
+@helper
+def _resume(resampler: AsyncResampler) -> None:
+    resampler.fill_error = 0.0
+    if resampler.interrupted:
+        resampler.interrupted = False
         resampler.interruptions += 1
         longest = resampler.least_fill + _MAX_GROWTH_SECONDS * resampler.input_rate
         resampler.target_fill = min(resampler.target_fill * _GROWTH, longest)
-        resampler.played, resampler.settling = 0, True
 
 
 @helper
@@ -105,11 +113,13 @@ def pull(resampler: AsyncResampler, out: Floats) -> None:
         interrupt(resampler)
     _drop_backlog(resampler)
     if not resampler.played:
+        if ring.written - ring.read >= needed:
+            _resume(resampler)
         written, wanted = ring.written, int(max(resampler.target_fill, needed + 1))
-        if written - ring.read < wanted:
+        if written - ring.read < wanted or resampler.interrupted:
             out[:] = 0
             return
-        ring.read, resampler.fill_error = written - wanted, 0.0
+        ring.read = written - wanted
     _resample(resampler, out)
 
 
@@ -123,12 +133,15 @@ def flush(resampler: AsyncResampler, queued_frames: int, out: Floats) -> int:
     ring, taps, silent = resampler.ring, resampler.kernels.shape[1], 0
     resampler.queued = queued_frames * resampler.ratio
     _drop_backlog(resampler)
-    written, room = ring.written, resampler.target_fill - resampler.queued
+    written = ring.written
     if not resampler.played:
+        if written - ring.read <= 2 * taps:  # only what the last block left
+            return 0
+        _resume(resampler)
+        room = resampler.target_fill - resampler.queued
         ring.read = max(ring.read, written - int(max(room, 0)))
         silent = min(int((room - (written - ring.read)) / resampler.ratio), len(out))
         resampler.queued += silent * resampler.ratio
-        resampler.fill_error = 0.0
     ready = int((written - ring.read - taps - 1) / (resampler.ratio * (1 + _MAX_CORRECTION)))
     if ready <= 0:
         return 0

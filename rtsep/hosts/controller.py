@@ -8,7 +8,7 @@ import numpy as np
 
 from rtsep.engine.display_tap import Pictures, read_pictures
 from rtsep.engine.graph import PresetInstance, offer, plan_graph, plan_instance
-from rtsep.engine.meters import Level, read_levels
+from rtsep.engine.meters import Level, read_levels, rest
 from rtsep.engine.mixer import Faders
 from rtsep.engine.pipeline import plan_framing
 from rtsep.engine.positions import Position, read_hindrance, read_positions
@@ -108,6 +108,11 @@ class Controller:
 
     def input_and_output_levels(self) -> list[Level]:
         return read_levels(self.graph.meters)
+
+    def rest_meters(self) -> None:
+        """For when the audio has stopped, or they would hold its last level."""
+        for meters in (self.graph.meters, self.playing.instance.meters):
+            rest(meters)
 
     def pictures(self) -> tuple[Preset, Pictures]:
         """The playing preset, and its hops since the last call. For one thread only."""

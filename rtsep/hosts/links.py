@@ -16,7 +16,7 @@ from rtsep.hosts.devices.stream import Stream
 from rtsep.hosts.route import Route
 
 Data = TypeVar("Data", CallbackData, AsyncResampler)
-_SPARE_BLOCKS = 3  # by which the sound server, or rtsep, may be late
+_SERVER_BLOCKS = 6  # the least buffer: it leaves room for the server, or rtsep, to be late
 
 
 class Link(ABC, Generic[Data]):
@@ -113,10 +113,14 @@ class OutputLink(Link[AsyncResampler]):
                 None, sink, rate, block, callback, resampler.address, resampler
             )
         # Hosts deliver in bursts as long as their buffers, and both ends may do so at once.
-        spare_seconds = block / rate
+        bursts_seconds = 2 * self._source.latency_seconds
         if device.through_server or self._source.device.through_server:
-            spare_seconds = stream.latency_seconds + _SPARE_BLOCKS * block / rate
-        restart(resampler, 2 * self._source.latency_seconds + spare_seconds)
+            delay_seconds = max(
+                bursts_seconds + stream.latency_seconds, _SERVER_BLOCKS * block / rate
+            )
+        else:
+            delay_seconds = bursts_seconds + block / rate
+        restart(resampler, delay_seconds)
         return stream
 
     @property

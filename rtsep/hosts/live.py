@@ -122,6 +122,7 @@ class Live:
         if link is self._input:
             self._first_seen = None
             self._close()
+            self.controller.rest_meters()
         link.close()
 
     def _heal(self) -> None:
@@ -158,7 +159,9 @@ class Live:
     def hindrance(self) -> str:
         """Why this input cannot be separated; or nothing. An output's monitor is often silent."""
         level, _ = self.controller.input_and_output_levels()
-        is_long = self.controller.graph.frames > _ZEROS_SECONDS * self.controller.sample_rate
+        first_seen = self._first_seen
+        frames = self.controller.graph.frames - first_seen[0] if first_seen else 0
+        is_long = frames > _ZEROS_SECONDS * self.controller.sample_rate
         if is_long and level.peak_dbfs < FLOOR_DB + 0.1 and not self.route.source.monitor_of:
             return _ZEROS
         return self.controller.hindrance()

@@ -15,6 +15,7 @@ from rtsep.engine.ring import Ring, plan_ring, pop, push
 from rtsep.hosts.controller import Controller
 from rtsep.hosts.devices.callbacks import CONTINUE, XRUN_FLAGS, compiled
 from rtsep.hosts.devices.device import Device
+from rtsep.hosts.devices.listing import find_again
 from rtsep.hosts.devices.portaudio_stream import PortAudioStream
 from rtsep.hosts.devices.pulse.stream import PulseStream
 from rtsep.hosts.devices.stream import Stream
@@ -103,7 +104,7 @@ class Player:
         self._pass_time(0)  # which compiles
         self._decode_ahead()
         if self._sink:
-            self._stream = self._open(self._sink)
+            self._stream = self._open(find_again(self._sink))
             try:
                 self._stream.start()
             except BaseException:
@@ -113,7 +114,11 @@ class Player:
         return self
 
     def _open(self, device: Device) -> Stream:
-        sink, rate, graph = (device, self._feed.outputs), device.sample_rate, self.controller.graph
+        sink, rate, graph = (
+            (device, self._feed.outputs),
+            self.controller.sample_rate,
+            self.controller.graph,
+        )
         callback = compiled(on_playback).address, self._feed.address
         if device.through_server:
             return PulseStream(sink, rate, _SERVER_BLOCK_FRAMES, *callback, graph, pinned=True)

@@ -87,14 +87,16 @@ def list_devices() -> list[Device]:
     with _scanning:
         for info in sd.query_devices():
             host_api = sd.query_hostapis(info["hostapi"])["name"]
-            inputs, name = info["max_input_channels"], _ALSA_CARD.sub("", info["name"])
-            seen[name, bool(inputs)] += 1  # Windows lists each device once per host API
-            count = seen[name, bool(inputs)]
+            name = _ALSA_CARD.sub("", info["name"])
+            # Windows lists each device once per host API.
+            uses = [(name, side) for side in ("input", "output") if info[f"max_{side}_channels"]]
+            seen.update(uses)
+            count = max((seen[use] for use in uses), default=1)
             device = Device(
                 number=info["index"],
                 name=info["name"],
                 host_api=host_api,
-                inputs=inputs,
+                inputs=info["max_input_channels"],
                 outputs=info["max_output_channels"],
                 sample_rate=round(info["default_samplerate"]),
                 default_input=info["index"] == sd.default.device["input"],

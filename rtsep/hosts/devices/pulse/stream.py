@@ -169,7 +169,7 @@ class PulseStream(Stream):
 
     def watch(self, interval_seconds: float) -> None:
         if not self._thread.is_alive():
-            raise self._lost("it or the sound server has gone")
+            raise self._lost("it or the sound server is gone")
         super().watch(interval_seconds)
 
     @property
