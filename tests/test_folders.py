@@ -14,6 +14,7 @@ from conftest import command
 from media import SOUND, ffmpeg, separate, tree
 
 import rtsep
+from rtsep.engine.mixer import Faders
 from rtsep.offline.files import Request
 from rtsep.offline.options import SeparationOptions
 from rtsep.offline.stem_folder import write_stems
@@ -123,6 +124,13 @@ def test_two_runs_at_once_do_not_share_a_stems_folder():
     with pytest.raises(rtsep.OutputError, match="meanwhile"):
         write_stems(Path("a.wav"), Path("out"), request, on_progress=rival)
     assert tree("out") == ["vocals.wav"]
+
+
+def test_a_source_that_a_method_does_not_find_is_named_with_the_file():
+    soundfile.write("a.wav", np.random.default_rng(0).laplace(0, 0.05, (16000, 2)), 8000)
+    request = Request(SeparationOptions(method="ica"), Faders({}, soloed={"source-3"}))
+    with pytest.raises(rtsep.AudioError, match=r"a\.wav: There is no source 'source-3'"):
+        write_stems(Path("a.wav"), Path("out"), request)
 
 
 def test_no_stem_replaces_an_input():

@@ -54,11 +54,10 @@ class ExportBar(QFrame):
         is_whole = Path(name).suffix.lower() in FORMATS
         output = Path(name if is_whole else name + proposed.suffix)
         force = is_whole and os.path.lexists(output)
-        with self._session.reporting():
-            self.job.write(source, output, console.preset, console.faders, force)
-            self._show_progress(output.name, 0)
-            self.show()
-            self._refresh()
+        self.job.write(source, output, console.preset, console.faders, force)
+        self._show_progress(output.name, 0)
+        self.show()
+        self._refresh()
 
     def _show_progress(self, name: str, fraction: float) -> None:
         self.message.setText(f"Exporting {name}…")

@@ -7,7 +7,6 @@ from pathlib import Path
 from PyQt5.QtCore import QObject
 
 from rtsep.engine.mixer import Faders
-from rtsep.errors import ParameterError
 from rtsep.gui.state.jobs import Job
 from rtsep.offline.files import Request, Written
 from rtsep.offline.options import SeparationOptions
@@ -39,8 +38,6 @@ class Export(Job):
     def write(
         self, source: Path, output: Path, preset: Preset, faders: Faders, force: bool
     ) -> None:
-        if not faders.gains(preset.sources).any():
-            raise ParameterError("Every source is off, so there is nothing to export.")
         self._folder = output.parent
         self.start(partial(_write, source, output, preset, faders, force))
 

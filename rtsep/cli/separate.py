@@ -19,10 +19,10 @@ from rtsep.cli.options import (
     solo_option,
 )
 from rtsep.cli.terminal import announce_compiling, complain, note, print_json, progress_bar, say
-from rtsep.errors import ParameterError, RtsepError
+from rtsep.errors import RtsepError
 
 if TYPE_CHECKING:
-    from rtsep.offline.files import Request, Written
+    from rtsep.offline.files import Written
 
 
 def _announce(path: Path, seconds: float) -> None:
@@ -94,7 +94,11 @@ def separate(
     preset_gains_db = Faders.of(options.preset).gains_db if is_mix and options.preset else {}
     faders = Faders(preset_gains_db | gain, set(mute), set(solo))
     request = Request(options, faders, track, force, _announce)
-    _check_levels(request, is_mix)
+    if is_mix and (request.gains(request.possible_names) == 1).all():
+        note(
+            "With every source at 0 dB, the mix sounds like the input; give --solo, --mute or "
+            f"--gain for one of {', '.join(options.names())}."
+        )
     if is_one_file:
         outputs = {files[0]: output}
     else:
@@ -118,20 +122,6 @@ def separate(
     _report(written, as_json)
     if len(written) < len(outputs):
         raise click.exceptions.Exit(1)
-
-
-def _check_levels(request: "Request", is_mix: bool) -> None:
-    faders, names = request.faders, request.options.names()
-    if not {*faders.gains_db, *faders.muted, *faders.soloed} <= {*names}:
-        return  # a method may yet find more sources
-    gains = faders.gains(names)
-    if not gains.any() and request.options.names(len(names) + 1) == names:
-        raise ParameterError("Every source is off, so there is nothing to write.")
-    if is_mix and (gains == 1).all():
-        note(
-            "With every source at 0 dB, the mix sounds like the input; give --solo, --mute or "
-            f"--gain for one of {', '.join(names)}."
-        )
 
 
 def _report(written: dict[Path, "Written"], as_json: bool) -> None:

@@ -22,7 +22,7 @@ from rtsep.io.containers import (
     seconds_of,
 )
 from rtsep.io.decoding import AudioFile
-from rtsep.io.formats import Format
+from rtsep.io.formats import FORMATS, Format
 from rtsep.io.tags import lasting
 from rtsep.io.timeline import is_reset
 
@@ -56,9 +56,10 @@ def copyable(source: AudioFile, format_: Format, path: Path) -> dict[int, bool]:
                 fitting[stream.index] = with_tag
         if is_picture(stream) and stream.index not in fitting:
             name = stream.name if stream.codec_context else "unknown"
+            is_other = source.path.suffix.lower() in FORMATS and not format_.is_of(source.path)
             raise OutputError(
                 f"Cannot write {path}: it cannot hold the {name} picture of {source.path}; "
-                f"choose {source.path.suffix or '.mkv'}, or an audio format."
+                f"choose {source.path.suffix if is_other else '.mkv'}, or an audio format."
                 if source.path.is_file()
                 else f"Cannot read the pipe {source.path} twice; save it as a file first."
             )

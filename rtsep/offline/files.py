@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rtsep import limits
 from rtsep.engine.mixer import Faders
-from rtsep.errors import AudioError
+from rtsep.errors import AudioError, ParameterError
 from rtsep.io.blocks import BLOCK_FRAMES
 from rtsep.io.decoding import AudioFile
 from rtsep.io.spool import Spool
@@ -33,8 +33,21 @@ class Request:
     on_long_run: Callable[[Path, float], None] = lambda path, expected_seconds: None
 
     def __post_init__(self) -> None:
-        # A method that counts the sources may find any number of them.
-        self.faders.gains(self.options.names(self.options.sources or int(limits.SOURCES.high)))
+        self.gains(self.possible_names)
+
+    @property
+    def possible_names(self) -> tuple[str, ...]:
+        """A method that counts the sources may find any number of them."""
+        return self.options.names(self.options.sources or int(limits.SOURCES.high))
+
+    def gains(self, names: tuple[str, ...]) -> Floats:
+        """Linear, for each of those sources."""
+        if unknown := {*self.faders.gains_db, *self.faders.muted, *self.faders.soloed} - {*names}:
+            known = ", ".join(map(repr, names))
+            raise ParameterError(f"There is no source {min(unknown)!r}; there are {known}.")
+        if not (gains := self.faders.gains(names)).any():
+            raise ParameterError("Every source is off, so there is nothing to write.")
+        return gains
 
     @property
     def settings(self) -> object:
@@ -66,10 +79,11 @@ def separated(
         if seconds > _LONG_RUN_SECONDS:
             request.on_long_run(audio.path, seconds)
         first = next(stems)
-    except AudioError as error:
+        request.gains(names := options.names(len(first)))
+    except (AudioError, ParameterError) as error:
         named = f" {audio.path}: " in str(error)  # as the decoder's errors are
         raise error if named else AudioError(f"Cannot separate {audio.path}: {error}") from None
-    return options.names(len(first)), chain([first], stems)
+    return names, chain([first], stems)
 
 
 def played_back(spool: Spool, gain: float, on_progress: Progress) -> Iterator[Floats]:

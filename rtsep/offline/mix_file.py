@@ -70,7 +70,7 @@ def write_mix(
             blank = silence(_REHEARSAL_SECONDS * audio.sample_rate, audio.channels)
             write_file(temporary, encoding, audio, copied, blank, _REHEARSAL_SECONDS)
             names, blocks = separated(audio, request, part_of(on_progress, 0, SEPARATING))
-            gains = request.faders.gains(names)
+            gains = request.gains(names)
             for stems in blocks:
                 mix.append(np.einsum("s,sfc->fc", gains, stems))
             report = part_of(on_progress, SEPARATING, 1)

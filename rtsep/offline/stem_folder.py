@@ -56,22 +56,21 @@ def write_stems(
             return Written([folder / name for name in run.files], is_new=False)
     others = [x for x in present if x not in kept and (x.name in ledger or not ledger)]
 
-    def plan(names: tuple[str, ...], gains: Floats) -> dict[Path, int]:
+    def plan(names: tuple[str, ...]) -> dict[Path, int]:
         """The files, each with its source."""
         paths = {x.with_suffix(suffix): i for i, x in enumerate(stem_paths(folder, names))}
-        wanted = {each: i for each, i in paths.items() if gains[i]}
+        wanted = {each: i for each, i in paths.items() if request.gains(names)[i]}
         (inputs or Inputs([path])).check_not_among([*wanted, *others])
         check_free(wanted.keys() - kept, request.force)
         _check_removable([x for x in others if x not in wanted], ledger, request.force)
         return wanted
 
-    if request.options.preset:  # a method may have to count the sources first
-        plan(names := request.options.names(), request.faders.gains(names))
+    plan(request.possible_names)  # so that a refusal comes before the work
     with AudioFile(path, request.track) as audio, ExitStack() as stack:
         encoding, is_flac = stem_encoding(suffix, audio), suffix == ".flac"
         share = SEPARATING if is_flac else 1
         names, blocks = separated(audio, request, part_of(on_progress, 0, share))
-        wanted = plan(names, gains := request.faders.gains(names))
+        wanted, gains = plan(names), request.gains(names)
         files = {
             x: stack.enter_context(replacing(x, force=request.force)) if x not in kept else None
             for x in wanted
