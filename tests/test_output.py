@@ -23,6 +23,7 @@ NOISE = np.random.default_rng(0).uniform(-0.1, 0.1, (8000, 5))
         "align a.wav link.wav -o b.wav",
         "learn x=a.wav y=b.wav -o ./b.wav",
         "learn x=. -o ./b.wav",
+        "learn --from ./b.wav x=a.wav -o link.wav",
         "learn --discover 2 a.wav -o ./a.wav",
     ],
 )

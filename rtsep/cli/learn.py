@@ -101,6 +101,7 @@ def learn(
     path = destination(output)
     heard = [Path(os.path.expanduser(x)) for each in sources.values() or [examples] for x in each]
     check_not_input([path], (file for each in heard for file in audio_files(each)))
+    check_not_input([path], [destination(base)] if base else [])
     check_free([path], force)
     chosen = {"beta": beta, "sparsity": sparsity, "latency_ms": latency_ms}
     changes = {name: value for name, value in chosen.items() if value is not None}
