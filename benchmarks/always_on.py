@@ -54,7 +54,6 @@ def troubles(server: Server, pid: int) -> list[tuple[Callable[[], object], Calla
 
     def suspend(flag: str) -> None:
         server.pactl("suspend-sink", "room", flag)  # the microphone's own clock
-        server.pactl("suspend-source", "mic", flag)
 
     return [
         (lambda: server.unplug("mic"), lambda: server.plug("mic")),

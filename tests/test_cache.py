@@ -102,3 +102,19 @@ def test_the_key_follows_every_import_that_python_does():
                 assert node.level == 0
                 if node.module.startswith("rtsep"):
                     assert Path(find_spec(node.module).origin).read_bytes() in keyed
+
+
+ANNOUNCING = """
+import numba
+from rtsep.cli.terminal import announce_compiling
+
+announce_compiling()
+numba.njit(lambda: 1)()
+"""
+
+
+def test_compiling_is_announced_by_the_first_command_only(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    arguments = sys.executable, "-c", ANNOUNCING
+    said = [subprocess.check_output(arguments, env=env, stderr=subprocess.STDOUT) for _ in range(2)]
+    assert said[0].startswith(b"Compiling") and not said[1]

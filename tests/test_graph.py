@@ -234,6 +234,15 @@ def test_a_dropout_lengthens_the_buffer_once_and_quiet_shortens_it(stall_seconds
     assert lengths[-2000:].mean() == pytest.approx(resampler.target_fill, abs=100)
 
 
+def test_a_controller_that_carries_on_separates_as_if_unbroken(trio, mixture):
+    first, second = np.split(mixture[:RATE], 2)
+    play(before := Controller(trio, RATE, [0], 0), first)
+    after = Controller(trio, RATE, [0], 1, Faders({}, soloed={"flute"}))
+    after.carry_on_from(before)
+    flute = rtsep.Separator(trio, RATE).process(mixture[:RATE])[0]
+    assert np.allclose(play(after, second)[:, 0], flute[RATE // 2 :], atol=1e-6)
+
+
 def test_a_mute_also_silences_a_preset_that_is_on_its_way_out(trio, tone):
     controller = Controller(trio, RATE, [0], 1)
     controller.set_preset(drums := rtsep.load_preset("drums"))

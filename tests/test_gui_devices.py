@@ -3,6 +3,7 @@
 import os
 import subprocess
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +19,9 @@ from window_user import gains, recorded, user_at
 from window_user import tone as tone
 
 from rtsep.engine.mixer import Faders
+from rtsep.gui.state.devices import Side
 from rtsep.gui.state.settings import Input, Mix, WindowSettings, save_settings, settings_path
+from rtsep.hosts.devices.device import Device
 from rtsep.hosts.devices.portaudio import rescan_devices
 
 
@@ -133,7 +136,7 @@ def test_a_call_stays_on_the_virtual_microphone_from_switching_on_to_switching_o
             hears(OTHER_HZ)
             assert server.source_of("call") == "rtsep"
             window.tray.virtual_mic.trigger()
-            user.wait(lambda: "in use by call" in window.banner.message.text())
+            user.wait(lambda: "call may get another microphone" in window.banner.message.text())
         assert "rtsep" not in server.names("sources").values()
         assert not header.virtual_mic.isChecked()
 
@@ -178,6 +181,15 @@ def test_the_first_screen_leads_to_each_goal(user_of, server, tone, monkeypatch)
             "speech",
         )
         assert not header.monitor.isChecked()
+
+
+def test_no_card_stands_in_for_the_default_of_a_server_that_is_late():
+    card = Device(0, "Built-in (hw:0,0)", "ALSA", 2, 0, RATE, True, False, "Built-in")
+    assert Side.of([card], "input").resolve("pulse") == "pulse"
+    twins = [replace(card, id=x, name="Yeti", host_api="", through_server=True) for x in "ab"]
+    inputs = Side.of([*twins, card], "input")
+    assert inputs.resolve("pulse") == "a"
+    assert inputs.labels("a") == {"a": "Yeti (a)", "b": "Yeti (b)"}
 
 
 def test_at_login_it_waits_for_the_server_and_its_own_microphone(server):

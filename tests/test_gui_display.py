@@ -24,6 +24,7 @@ import rtsep
 from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.gui.state.settings import load_settings, settings_path
 from rtsep.gui.widgets.controls import ShortLabel
+from rtsep.preset.library import user_folder
 
 
 def test_eight_long_names_fit_the_smallest_window_as_plain_text(user, trio, tmp_path):
@@ -88,3 +89,33 @@ def test_the_command_opens_the_window_and_a_signal_closes_it_cleanly():
         errors = process.communicate(timeout=60)[1]
     assert (process.returncode, "Traceback" in errors) == (0, False)
     assert load_settings().geometry
+
+
+def test_hidden_it_runs_on_and_draws_nothing(user, trio):
+    trio.save(user_folder() / "R&B.rtsep")
+    window = user.open()
+    user.start()
+    user.wait(lambda: window.stage.spectrogram.columns)
+    window.hide()
+    columns = window.stage.spectrogram.columns
+    user.let_pass(0.3)
+    assert window.stage.spectrogram.columns == columns
+
+    actions = {action.text(): action for action in window.tray.presets.actions()}
+    actions["R&&B"].trigger()
+    window.tray.bypass.trigger()
+    assert window.session.console.name == "R&B" and window.stage.master.bypass.isChecked()
+    window.tray.open.trigger()
+    user.wait(lambda: window.stage.spectrogram.columns > columns)
+
+
+def test_the_detail_and_the_help_are_one_key_away(user):
+    window = user.open()
+    assert window.welcome.isVisible() and not window.stage.isVisible()
+    user.click(window.welcome.demo)
+    assert window.stage.isVisible() and not window.views.bases.isVisible()
+    user.press("D")
+    assert window.views.bases.isVisible()
+    user.press(Qt.Key_F1)
+    assert "choose the microphone rtsep" in window.menu.help.text.toPlainText()
+    window.menu.help.close()

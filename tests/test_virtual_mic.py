@@ -220,6 +220,7 @@ def test_a_dropout_makes_the_buffer_grow_and_says_so(server):
         await_line(process, "the buffer grew")
         await_tone(heard)
         process.send_signal(signal.SIGINT)
+        await_line(process, "call may get another microphone")
         report = json.loads(process.communicate(timeout=60)[0])
     assert report["dropouts"] and report["buffer_growth_ms"] > 10
 
@@ -251,6 +252,24 @@ def test_a_dead_server_gets_one_line(server):
     assert process.returncode == 1
     (line,) = (x for x in errors.splitlines() if "buffer grew" not in x)
     assert "reconnect it" in line
+
+
+ALSA_COMPLAINT = """
+import ctypes, sys
+from rtsep.hosts.devices import portaudio
+
+if sys.argv[1:]:
+    portaudio.library()
+ctypes.CDLL("libasound.so.2").snd_pcm_open(ctypes.byref(ctypes.c_void_p()), b"nothing", 0, 0)
+"""
+
+
+def test_alsa_keeps_its_complaints_off_the_terminal():
+    arguments = sys.executable, "-c", ALSA_COMPLAINT
+    alone, with_rtsep = (
+        subprocess.check_output([*arguments, *x], stderr=subprocess.STDOUT) for x in ([], ["rtsep"])
+    )
+    assert b"ALSA lib" in alone and b"ALSA lib" not in with_rtsep
 
 
 @pytest.mark.parametrize(

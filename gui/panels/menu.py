@@ -13,6 +13,7 @@ from rtsep.gui.panels.help import Help
 from rtsep.gui.state.folders import library_path, recordings_folder
 from rtsep.gui.state.session import Session
 from rtsep.gui.widgets.enums import Answer, Qt
+from rtsep.hosts.virtual_mic.mic import parting_warning
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder
 
@@ -68,13 +69,9 @@ class Menu(QMenu):
         self.help.raise_()
 
     def _quit(self) -> None:
-        """The server would move a call to the raw microphone."""
         mic = self._session.virtual_mic.mic
         if programs := mic.listeners() if mic else []:
-            text = (
-                f"The virtual microphone is in use by {', '.join(programs)}, which will switch to "
-                "another microphone, with all its noise. Quit anyway?"
-            )
+            text = f"{parting_warning(programs)} Quit anyway?"
             box = QMessageBox(Answer.Warning, "rtsep", text, Answer.Yes | Answer.No, self._window)
             box.setTextFormat(Qt.PlainText)
             box.setDefaultButton(Answer.No)

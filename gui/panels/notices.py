@@ -11,6 +11,7 @@ from rtsep.gui.widgets.controls import Button, Choice, Label, ProgressBar, Short
 from rtsep.gui.widgets.layout import fill, row
 from rtsep.hosts.route import BLOCK_FRAMES
 from rtsep.hosts.status import Status
+from rtsep.hosts.virtual_mic.mic import parting_warning
 
 _COMPILING = "Getting ready for this computer. This takes about half a minute, the first time only."
 _UNHEARD = "This is playing without sound. Press Listen to hear it."
@@ -61,8 +62,7 @@ class Banner(QFrame):
 
     def _show_abandoned(self, programs: list[str]) -> None:
         if programs:
-            cause = f"The virtual microphone was in use by {', '.join(programs)}"
-            self.show_error(RtsepError(f"{cause}, which may now hear another microphone."))
+            self.show_error(RtsepError(parting_warning(programs)))
 
     def _reconnect(self) -> None:
         self._session.reconnect()

@@ -75,7 +75,7 @@ class Welcome(QWidget):
         self.chosen.emit()
 
     def _begin_teaching(self, *, keep: bool, name: str) -> None:
-        self._session.set_input(self._session.choices.microphone)
+        self._session.set_input(self._session.choices.real_microphone)
         self._teach.begin(keep, name)
         self.chosen.emit()
 

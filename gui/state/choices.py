@@ -6,6 +6,7 @@ from rtsep.errors import RtsepError
 from rtsep.gui.state.console import DEFAULT_PRESET, DEMO_PRESET, SONG_PRESET, Console, catalogue
 from rtsep.gui.state.devices import Devices
 from rtsep.gui.state.settings import Input, Microphone, WindowSettings
+from rtsep.hosts.devices.portaudio import ALSA_PLUGINS
 
 DEMO, _DEFAULT = Input("demo"), Input("device", "default")
 
@@ -20,8 +21,8 @@ class Choices:
     @property
     def input(self) -> Input:
         chosen, inputs = self._settings.input, self._devices.inputs
-        if not chosen and self._devices.scanned and not inputs.default:
-            return DEMO
+        if not chosen and self._devices.scanned:
+            return Input("device", inputs.default) if inputs.default else DEMO
         chosen = chosen or _DEFAULT
         return Input("device", inputs.resolve(chosen.name)) if chosen.kind == "device" else chosen
 
@@ -36,11 +37,22 @@ class Choices:
         if self.input.kind == "device":
             return self.input
         last = self._settings.microphone
-        return Input("device", self._devices.inputs.resolve(last.id if last else _DEFAULT.name))
+        return Input("device", last.id) if last else self._default
+
+    @property
+    def real_microphone(self) -> Input:
+        """Never an output's monitor, unless that is the system's default."""
+        device = self._devices.inputs.devices.get(self.microphone.name)
+        return self._default if device and device.monitor_of else self.microphone
+
+    @property
+    def _default(self) -> Input:
+        return Input("device", self._devices.inputs.default or _DEFAULT.name)
 
     def name_of(self, device_id: str) -> str:
         """Also of one that is unplugged."""
-        return self._settings.device_names.get(device_id, device_id)
+        unnamed = "The default device" if device_id in ALSA_PLUGINS else device_id
+        return self._settings.device_names.get(device_id, unnamed)
 
     def pin(self, *, output: bool) -> None:
         """A default may change, and then neither a microphone nor headphones may be replaced."""

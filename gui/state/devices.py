@@ -1,5 +1,6 @@
 """The sound devices as the window offers them, kept up to date."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,9 +28,14 @@ class Side:
         return cls(devices, default.id if default else "")
 
     def resolve(self, chosen: str) -> str:
-        """A name for whatever is the default becomes the device that is the default now."""
-        is_alias = chosen in ALSA_PLUGINS and chosen not in self.devices
-        return self.default if is_alias and self.default else chosen
+        """A name for whatever is the default becomes the device that is the default now.
+
+        On Linux it means the sound server's, so no card stands in for a server that is late.
+        """
+        default = self.devices.get(self.default)
+        if chosen in self.devices or chosen not in ALSA_PLUGINS or not default:
+            return chosen
+        return default.id if default.through_server or sys.platform != "linux" else chosen
 
     def labels(self, chosen: str) -> dict[str, str]:
         """A sound server holds the cards, so with one, ALSA's names for them are left out."""

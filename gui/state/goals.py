@@ -13,7 +13,7 @@ def _load_afresh(session: Session, preset: str) -> None:
 
 
 def clean_microphone(session: Session) -> None:
-    session.set_input(session.choices.microphone)
+    session.set_input(session.choices.real_microphone)
     _load_afresh(session, DEFAULT_PRESET)
     session.console.reset_mix()  # the noise may have been turned up since
     session.set_virtual_mic(True)

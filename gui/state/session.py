@@ -224,6 +224,7 @@ class Session(QObject):
         self.console.attach(None)
 
     def _restart(self) -> None:
+        previous = self.host
         self._let_go()
         request, build = self._requests, self._plan() if self.running and self.ready else None
         self._opening = build is not None
@@ -233,6 +234,8 @@ class Session(QObject):
             if not build or request != self._requests:
                 return None
             host = build()
+            if isinstance(previous, Live):  # a change of input lets go of its host beforehand
+                host.controller.carry_on_from(previous.controller)
             host.controller.add_listener(partial(self._deliver, host.controller))
             self._open_host.enter_context(host)
             return host

@@ -14,7 +14,7 @@ from rtsep.cli.options import (
     solo_option,
 )
 from rtsep.cli.streaming import chosen_preset, preset_or_method_options
-from rtsep.cli.terminal import announce_compiling, note, print_json, say
+from rtsep.cli.terminal import announce_compiling, complain, note, print_json, say
 
 
 def _channels(_context: object, _option: object, text: str | None) -> tuple[int, ...]:
@@ -108,6 +108,7 @@ def live(
     from rtsep.hosts.route import Route
     from rtsep.hosts.virtual_mic.choice import plan_virtual_mic
     from rtsep.hosts.virtual_mic.linux import remove_leftovers
+    from rtsep.hosts.virtual_mic.mic import parting_warning
 
     faders = Faders(Faders.of(loaded).gains_db | gain, set(mute), set(solo))
     if not virtual_mic:
@@ -129,6 +130,8 @@ def live(
         with hushed(), mic or nullcontext(), session, stop_signals() as stop:
             note(introduction(session))
             status = watch(session, seconds, stop)
+            if mic and (programs := mic.listeners()):
+                complain(parting_warning(programs))
     finally:
         if recorder:
             recorder.close()

@@ -54,6 +54,17 @@ class Controller:
         gains = faders.gains(preset.sources)
         return Loaded(preset, plan_instance(preset, gains, self.sample_rate, self.channels))
 
+    def carry_on_from(self, previous: "Controller") -> None:
+        """Between one stream's end and the next one's start, on the same input.
+
+        An estimator that starts afresh lets more noise through for a second or two.
+        """
+        is_alike = (previous.sample_rate, previous.channels) == (self.sample_rate, self.channels)
+        if is_alike and previous.playing.preset is self.preset:
+            instance = self.playing.instance
+            instance.buffer[:] = previous.playing.instance.buffer
+            instance.mixer.gains = instance.mixer.targets = self.faders.gains(self.preset.sources)
+
     @property
     def preset(self) -> Preset:
         """The last one chosen; `playing` follows within half a second."""

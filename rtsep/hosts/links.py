@@ -91,10 +91,8 @@ class OutputLink(Link[AsyncResampler]):
     """Plays what `source` puts into its resampler."""
 
     def __init__(self, route: Route, device: Device, channels: int, source: InputLink) -> None:
-        longest_seconds = 4 * route.block_frames / source.sample_rate
-        resampler = plan_resampler(
-            source.sample_rate, device.sample_rate, channels, longest_seconds
-        )
+        delay_seconds = _SERVER_BLOCKS * route.block_frames / source.sample_rate  # until it opens
+        resampler = plan_resampler(source.sample_rate, device.sample_rate, channels, delay_seconds)
         super().__init__(route, device, resampler)
         self._channels, self._source = channels, source
 
@@ -112,16 +110,16 @@ class OutputLink(Link[AsyncResampler]):
             stream = PortAudioStream(
                 None, sink, rate, block, callback, resampler.address, resampler
             )
-        # Hosts deliver in bursts as long as their buffers, and both ends may do so at once.
-        bursts_seconds = 2 * self._source.latency_seconds
-        if device.through_server or self._source.device.through_server:
-            delay_seconds = max(
-                bursts_seconds + stream.latency_seconds, _SERVER_BLOCKS * block / rate
-            )
-        else:
-            delay_seconds = bursts_seconds + block / rate
-        restart(resampler, delay_seconds)
+        restart(resampler, self._least_delay_seconds(stream))
         return stream
+
+    def _least_delay_seconds(self, stream: Stream) -> float:
+        """Hosts deliver in bursts as long as their buffers, and both ends may do so at once."""
+        bursts_seconds = 2 * self._source.latency_seconds
+        block_seconds = self._route.block_frames / self.device.sample_rate
+        if self.device.through_server or self._source.device.through_server:
+            return max(bursts_seconds + stream.latency_seconds, _SERVER_BLOCKS * block_seconds)
+        return bursts_seconds + block_seconds
 
     @property
     def latency_seconds(self) -> float:

@@ -8,6 +8,14 @@ from rtsep.hosts.devices.device import Device
 MIC_CHANNELS = 2
 
 
+def parting_warning(programs: list[str]) -> str:
+    """For when it goes from under its listeners."""
+    return (
+        f"Without the virtual microphone, {', '.join(programs)} may get another microphone, "
+        "with all its noise."
+    )
+
+
 class VirtualMic:
     """A context manager. Inside it, the microphone carries what `feed` plays, or else silence."""
 

@@ -123,5 +123,6 @@ def forward(loop: Loop) -> None:
             interrupt(resampler)
         if not resampler.played:  # news of an underflow may come after its cure
             resumed_at = loop.written_bytes
-        _write(loop, flush(resampler, _queued_frames(loop), loop.block))
+        room = loop.block[: stream_writable_size(loop.stream) // loop.frame_bytes]
+        _write(loop, flush(resampler, _queued_frames(loop), room))
         loop.busy_us += rtclock_now() - began_us

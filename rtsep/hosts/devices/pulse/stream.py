@@ -23,13 +23,13 @@ _PLAYING_AHEAD_SECONDS = 0.06
 _IDLE_US = 250_000
 
 
-def _plan_loop(channels: int, block_frames: int, timeout_us: int, user_data: int) -> loops.Loop:
+def _plan_loop(channels: int, most_frames: int, timeout_us: int, user_data: int) -> loops.Loop:
     return loops.Loop(
         user_data=user_data,
         timeout_us=timeout_us,
         frame_bytes=_SAMPLE_BYTES * channels,
         peeked=np.zeros(2, np.intp),
-        block=np.zeros((block_frames, channels), np.float32),
+        block=np.zeros((most_frames, channels), np.float32),
     )
 
 
@@ -65,17 +65,19 @@ class PulseStream(Stream):
         super().__init__([self._device], counter)
         self._pa, self._pinned, self._sample_rate = libpulse.library(), pinned, sample_rate
         compile_loops()
-        self._run = (
-            loops.record if self._device.inputs else loops.play if callback else loops.forward
-        )
+        playing = loops.play if callback else loops.forward
+        self._run = loops.record if self._device.inputs else playing
         # The server says nothing when audio reaches a resampler, so that loop also looks by itself.
         timeout_us = _IDLE_US if callback else round(1e6 * block_frames / sample_rate)
         loop = self._loop = _plan_loop(self._channels, sample_rate, timeout_us, user_data)
         loop.callback = callback or 0
-        with ExitStack() as self._resources:
+        self._resources = ExitStack()
+        try:
             self._connect(block_frames)
             granted = self._open(block_frames * loop.frame_bytes)
-            self._resources = self._resources.pop_all()
+        except BaseException:
+            self._resources.close()
+            raise
         frames = (granted.fragsize if self._device.inputs else granted.minreq) // loop.frame_bytes
         if self._run is loops.play:
             frames = loop.target_frames = 2 * frames + int(_PLAYING_AHEAD_SECONDS * sample_rate)
@@ -88,10 +90,9 @@ class PulseStream(Stream):
         self._loop.mainloop = mainloop = pa.pa_mainloop_new()
         self._resources.callback(pa.pa_mainloop_free, mainloop)
         # PipeWire has floors for clients' buffers, which a client may lower for itself.
-        floors = (
-            f"pulse.min.{x}={block_frames}/{self._sample_rate}" for x in ("req", "frag", "quantum")
-        )
-        properties = pa.pa_proplist_from_string(" ".join(floors).encode())
+        block = f"{block_frames}/{self._sample_rate}"
+        floors = f"pulse.min.req={block} pulse.min.frag={block} pulse.min.quantum={block}"
+        properties = pa.pa_proplist_from_string(floors.encode())
         self._resources.callback(pa.pa_proplist_free, properties)
         name = b"rtsep virtual microphone" if self._device.id == server.FEED else b"rtsep live"
         api = pa.pa_mainloop_get_api(mainloop)
@@ -114,17 +115,13 @@ class PulseStream(Stream):
         wanted = byref(BufferAttr(SERVER_CHOOSES, queue_bytes, *[block_bytes] * 3))
         flags, name = libpulse.DONT_MOVE if self._pinned else 0, device.id.encode()
         if device.inputs:
-            refused = pa.pa_stream_connect_record(
-                stream, name, wanted, flags | libpulse.ADJUST_LATENCY
-            )
+            pa.pa_stream_connect_record(stream, name, wanted, flags | libpulse.ADJUST_LATENCY)
         else:
             flags |= libpulse.EARLY_REQUESTS
             if self._channels < device.outputs:  # the other channels stay silent
                 flags |= libpulse.NO_REMIX
-            refused = pa.pa_stream_connect_playback(stream, name, wanted, flags, None, None)
-        if refused or not self._reaches(
-            libpulse.STREAM_READY, lambda: pa.pa_stream_get_state(stream)
-        ):
+            pa.pa_stream_connect_playback(stream, name, wanted, flags, None, None)
+        if not self._reaches(libpulse.STREAM_READY, lambda: pa.pa_stream_get_state(stream)):
             raise self._refusal()
         if pa.pa_stream_get_device_name(stream) != name:  # PipeWire falls back on its default
             raise not_connected(device.name)
@@ -133,6 +130,7 @@ class PulseStream(Stream):
         return pa.pa_stream_get_buffer_attr(stream).contents
 
     def _reaches(self, ready: int, state: Callable[[], int]) -> bool:
+        """A call to connect that was refused leaves the state at zero."""
         deadline = time.monotonic() + server.PATIENCE_SECONDS
         while 0 < state() < ready and time.monotonic() < deadline:
             loops.iterate(self._loop.mainloop, _IDLE_US)
