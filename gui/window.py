@@ -24,6 +24,7 @@ from rtsep.preset.archive import SUFFIX
 
 _FRAME_MS, _TICK_MS, _HIDDEN_TICK_MS, _SAVE_MS, _LOOK_MS = 19, 100, 500, 1000, 2000
 _HINT = "Press Start, or drop an audio file here"
+_NO_OUTPUT = "There is no sound output, so nothing can be heard"
 
 
 class Window(QFrame):
@@ -120,7 +121,8 @@ class Window(QFrame):
         if not self._is_seen:
             return
         self.header.show_call(call)
-        self.status.show_advice(call.advice)
+        has_nowhere_to_play = session.host and not session.choices.output
+        self.status.show_advice(call.advice or (_NO_OUTPUT if has_nowhere_to_play else ""))
         if host := session.host:
             self.status.show_status(host.status(), host.controller.sample_rate)
             self.stage.show_positions(host.controller)

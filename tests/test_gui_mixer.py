@@ -19,6 +19,9 @@ def test_the_demo_starts_unheard_and_the_mixer_reaches_the_engine(user):
     flute, guitar, drums = window.stage.strips
     assert [strip.source for strip in window.stage.strips] == ["flute", "guitar", "drums"]
     assert not window.header.monitor.isChecked() and not len(host.controller.graph.routing)
+    user.wait(
+        lambda: window.banner.listen.isVisible() or "no sound" in window.status.message.text()
+    )
 
     user.click(guitar.solo)
     assert gains(host) == [0, 1, 0]
