@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import soundfile
+import soxr
 
 from rtsep.dsp.scores import improvement_db
 from rtsep.evaluation.cases import examples, read_case
@@ -44,6 +46,20 @@ def cases(folder: Path) -> Iterator[BenchmarkCase]:
         yield BenchmarkCase(
             case.folder, stems, case.sample_rate, case.mixture[:] if case.dry else None
         )
+
+
+def read_at(path: Path, sample_rate: int) -> Floats:
+    """A mono file."""
+    return soxr.resample(*soundfile.read(path, dtype="float32"), sample_rate)
+
+
+def at_level(audio: Floats) -> Floats:
+    """At -26 dB full scale."""
+    return (audio * (0.05 / audio.std())).astype(np.float32)
+
+
+def level_db(audio: Floats, reference: Floats) -> float:
+    return float(20 * np.log10(audio.std() / reference.std() + 1e-12))
 
 
 def print_row(*cells: object) -> None:

@@ -12,14 +12,13 @@ from pathlib import Path
 import click
 import numpy as np
 import soundfile
-import soxr
 from scipy.special import kl_div
 from sklearn.decomposition import NMF
 from threadpoolctl import threadpool_limits
 
 import rtsep
-from benchmarks.cases import cases, print_row
-from benchmarks.peers import RATE, rnnoise
+from benchmarks.cases import cases, print_row, read_at
+from benchmarks.peers import RATE, deepfilternet, rnnoise
 from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.evaluation.timing import time_blocks
 from rtsep.learning.bases import spectrogram, taught_bands
@@ -47,11 +46,12 @@ def run_command(
     return time.perf_counter() - start, user + system, kilobytes / 1000
 
 
-def engine_table(stems: dict[str, Floats]) -> None:
+def engine_table(stems: dict[str, Floats], library: Path | None) -> None:
     mono, pair = np.sum(list(stems.values()), axis=0), dict(list(stems.items())[:2])
     stereo, two = np.stack([mono, np.roll(mono, 9)], axis=1), rtsep.learn(pair, RATE)
     four = rtsep.learn(stems, RATE)
     work = {
+        "Taught, one example, mono": (rtsep.learn(dict(list(pair.items())[:1]), RATE), mono),
         "Taught, two sources, mono": (two.with_settings(kappa=0), mono),
         "The same, with unwrapping": (two.with_settings(kappa=1), mono),
         "Taught, four sources, stereo": (four.with_settings(kappa=0), stereo),
@@ -68,10 +68,16 @@ def engine_table(stems: dict[str, Floats]) -> None:
         separator, runs = rtsep.Separator(preset, RATE, audio.ndim), []
         for _ in range(_REPEATS):  # in turn, so that both meet the same machine
             timing = time_blocks(separator, audio, 128)
-            peer = cpu_seconds(partial(rnnoise, mono)) * RATE / len(mono)
+            peer = cpu_seconds(partial(rnnoise, mono, library)) * RATE / len(mono)
             runs.append((timing.cpu_per_audio_second, peer, timing.slowest_share))
         ours, peer, slowest = 100 * np.median(runs, axis=0)
         print_row(name, ours, peer, ours / peer, slowest)
+    theirs = partial(deepfilternet, mono), partial(rnnoise, mono, library)
+    # Loading DeepFilterNet3's model is no part of its running cost.
+    loading = np.median([cpu_seconds(partial(deepfilternet, mono[:1])) for _ in range(_REPEATS)])
+    seconds = np.median([[cpu_seconds(x) for x in theirs] for _ in range(_REPEATS)], axis=0)
+    deep, peer = 100 * (seconds - [loading, 0]) * RATE / len(mono)
+    print_row("DeepFilterNet3", deep, peer, deep / peer, "")
 
 
 def factorisation_table(audio: Floats) -> None:
@@ -114,13 +120,16 @@ def command_table(stems: dict[str, Floats], folder: Path) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
-def main(folder: Path) -> None:
+@click.option(
+    "--rnnoise",
+    "library",
+    type=click.Path(exists=True, path_type=Path),
+    help="A librnnoise to use.",
+)
+def main(folder: Path, library: Path | None) -> None:
     case = next(cases(folder / "taught-band"))
-    stems = {
-        name: soxr.resample(*soundfile.read(path, dtype="float32"), RATE)
-        for name, path in case.examples.items()
-    }
-    engine_table(stems)
+    stems = {name: read_at(path, RATE) for name, path in case.examples.items()}
+    engine_table(stems, library)
     factorisation_table(np.resize(stems["guitar"], 30 * RATE))
     with tempfile.TemporaryDirectory() as scratch:
         command_table(stems, Path(scratch))

@@ -1,4 +1,4 @@
-"""Separation after `learn`, and what the phase stage adds over a plain Wiener mask."""
+"""Separation after `learn` with every source taught, and what the filter could do at best."""
 
 from pathlib import Path
 
@@ -34,16 +34,14 @@ def with_true_powers(case: BenchmarkCase, preset: rtsep.Preset) -> dict[str, Flo
 
 def score(case: BenchmarkCase) -> list[float]:
     preset = rtsep.learn(case.examples)
-    # The baseline gets bases and a mask exponent of its own.
-    plain = rtsep.learn(case.examples, settings=rtsep.Settings(completion_ms=0)).with_settings(
-        kappa=0
-    )
+    plain = rtsep.learn(case.examples, network=False)
+    uncompleted = plain.with_settings(completion_ms=0, kappa=0)
     estimates = [
         rtsep.separate(case.mixture, case.sample_rate, plain, live=True),
         rtsep.separate(case.mixture, case.sample_rate, preset, live=True),
-        with_true_powers(case, plain),
-        with_true_powers(case, preset.with_settings(kappa=0)),
-        with_true_powers(case, preset.with_settings(kappa=1)),
+        with_true_powers(case, uncompleted),
+        with_true_powers(case, plain.with_settings(kappa=0)),
+        with_true_powers(case, plain.with_settings(kappa=1)),
     ]
     return [case.gain_db(each) for each in estimates]
 
@@ -52,7 +50,7 @@ def score(case: BenchmarkCase) -> list[float]:
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 def main(folder: Path) -> None:
     print_row(
-        "Set", "Plain mask", "`learn`", "True powers, plain mask", "+ completion", "+ kappa 1"
+        "Set", "`--no-network`", "`learn`", "True powers, plain mask", "+ completion", "+ kappa 1"
     )
     rows = []
     for name in TAUGHT_SETS:

@@ -35,8 +35,14 @@ def mixture(truth):
 
 @pytest.fixture(scope="session")
 def trio(examples):
-    """With the phase model on, so that every stage runs."""
-    return rtsep.learn(examples, RATE).with_settings(kappa=0.5)
+    """Plain NMF, with the phase model on."""
+    return rtsep.learn(examples, RATE, network=False).with_settings(kappa=0.5)
+
+
+@pytest.fixture(scope="session")
+def only_flute(examples):
+    """The teachable network, shown one example."""
+    return rtsep.learn({"flute": examples["flute"]}, RATE, keep=["flute"])
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,7 @@ def test_importing_loads_no_device_or_window_and_help_loads_no_numba():
     code = (
         "import sys, rtsep, rtsep.cli.main; assert 'numba' not in sys.modules;"
         "rtsep.Separator, rtsep.learn, rtsep.separate;"
-        "assert not {'sounddevice', 'PyQt5', 'jax'} & set(sys.modules)"
+        "assert not {'sounddevice', 'PyQt5', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -167,3 +167,13 @@ def test_a_phones_m4a_is_read(mixture, tmp_path):
         frame.rate, frame.pts = RATE, 0
         file.mux([*stream.encode(frame), *stream.encode(None)])
     assert si_sdr_db(read_audio(path)[0][: len(mixture)], mixture) > 12
+
+
+def test_keep_and_remove_name_a_source_after_its_file(cli, examples, tmp_path):
+    for name in ("flute", "drums"):
+        soundfile.write(tmp_path / f"{name}.take=1.wav", examples[name][: 3 * RATE], RATE)
+    flute, drums = (tmp_path / f"{name}.take=1.wav" for name in ("flute", "drums"))
+    cli("learn", "--keep", flute, "--remove", f"kit={drums}", "-o", tmp_path / "lead.rtsep")
+    preset = rtsep.load_preset(tmp_path / "lead.rtsep")
+    assert (preset.sources, preset.faders_db) == (("flute.take=1", "kit"), (0, -90))
+    cli("learn", "-o", tmp_path / "none.rtsep", error="Give an example")

@@ -20,7 +20,14 @@ from window_user import tone as tone
 
 from rtsep.engine.mixer import Faders
 from rtsep.gui.state.devices import Side
-from rtsep.gui.state.settings import Input, Mix, WindowSettings, save_settings, settings_path
+from rtsep.gui.state.settings import (
+    Input,
+    Lesson,
+    Mix,
+    WindowSettings,
+    save_settings,
+    settings_path,
+)
 from rtsep.hosts.devices.device import Device
 from rtsep.hosts.devices.portaudio import rescan_devices
 
@@ -217,3 +224,14 @@ def test_at_login_it_waits_for_the_server_and_its_own_microphone(server):
         process.terminate()
         assert process.wait(60) == 0
     assert "rtsep" not in server.names("sources").values()
+
+
+def test_an_example_is_played_back_once_without_starting_the_microphone(user_of, server, tone):
+    with user_of(server.env) as user, server.recording("spk.monitor") as played:
+        window = user.open(lessons=[Lesson("tone", [str(tone)])])
+        user.press("T")
+        card = window.teach.cards[0]
+        user.click(card.play)
+        user.wait(lambda: holds(played(), 1000))
+        user.wait(lambda: not card.play.isChecked())
+        assert not window.session.running and window.banner.isHidden()

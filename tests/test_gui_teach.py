@@ -153,3 +153,15 @@ def test_a_take_keeps_what_follows_a_reopened_stream(user, files):
     user.click(card.record)
     durations = [soundfile.info(path).duration for path in card.lesson.examples]
     assert len(durations) == 2 and sum(durations) == pytest.approx(take.seconds)
+
+
+def test_the_first_screen_sets_keep_or_remove_and_learning_sets_the_faders(user, files):
+    window = user.open(preset="drums", lessons=[Lesson("flute", [str(files["flute"])])])
+    window.teach.begin(False, "flute")
+    card = window.teach.cards[0]
+    assert card.reject.isChecked() and not card.keep.isChecked()
+    assert "flute: +" in learn(user)
+    assert window.session.console.preset.faders_db == (-90, 0)
+    user.click(card.keep)
+    learn(user)
+    assert window.session.console.preset.faders_db == (0, -90)

@@ -6,7 +6,6 @@ from conftest import RATE
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
-from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.learning.validation import ValidationMixture, hold_back, tune
 
 PAIR = ("flute", "drums")
@@ -66,13 +65,13 @@ def test_files_and_folders_at_mixed_rates(pair, gain_db, clean_db, tmp_path):
     soundfile.write(tmp_path / "flûte.aiff", soxr.resample(pair["flute"], RATE, 32000), 32000)
     preset = rtsep.learn({"flute": str(tmp_path / "flûte.aiff"), "drums": folder.parent})
     assert gain_db(preset) == pytest.approx(clean_db, abs=1)
-    assert preset.bands_hz[-1] < 16000
 
 
-def test_learning_is_repeatable_and_reports_progress(pair):
+def test_learning_is_repeatable_and_reports_progress(pair, tmp_path):
     fractions = []
     first = rtsep.learn(pair, RATE, on_progress=lambda _, fraction: fractions.append(fraction))
-    assert np.array_equal(first.find(Nmf).spectra, rtsep.learn(pair, RATE).find(Nmf).spectra)
+    saved = (x.save(tmp_path / str(i)) for i, x in enumerate((first, rtsep.learn(pair, RATE))))
+    assert len({path.read_bytes() for path in saved}) == 1
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
     assert min(first.scores_db.values()) > 10

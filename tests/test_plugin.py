@@ -14,25 +14,20 @@ from conftest import RATE
 from ladspa_host import Instance
 
 import rtsep
-from rtsep.estimators.gru.estimator import GruNetwork
 from rtsep.hosts.plugin import ladspa, lv2, machine_code
 from rtsep.hosts.plugin.library import RATES
 from rtsep.hosts.plugin.machine_code import PROCESSORS
-from rtsep.learning.training.weights import initial_parameters, to_network
 
 NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
 URI = "urn:rtsep:my%20%22%3Ctrio%3E"
 
 
 @pytest.fixture(scope="module")
-def preset(trio):
-    """Every stage runs, with a network of a shipped one's size."""
-    rng, bands_hz = np.random.default_rng(0), np.geomspace(50, 16000, 64, dtype=np.float32)
-    parameters = initial_parameters(rng, bands=64, sources=3, units=256, layers=2, with_prior=True)
-    last = parameters["last"]["weights"]
-    last[:] = 0.02 * rng.standard_normal(last.shape)
-    network = to_network(parameters, bands_hz)
-    return replace(trio.with_estimator(network), sources=NAMES, faders_db=(0, -np.inf, -4.5))
+def preset(examples):
+    """Plain NMF, and after it the teachable network."""
+    pair = rtsep.learn({x: examples[x] for x in ("flute", "guitar")}, RATE, network=False)
+    three = rtsep.learn({"drums": examples["drums"]}, RATE, base=pair).with_settings(kappa=0.5)
+    return replace(three, sources=NAMES, faders_db=(0, -np.inf, -4.5))
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +109,10 @@ def test_it_links_only_the_c_library_and_holds_the_weights_once(preset, bundle, 
     for path in (library, bundle / "rtsep.so"):
         needed = re.findall(r"NEEDED.*\[(.*?)\.", output_of("readelf", "-d", path, text=True))
         assert sorted(needed) == ["libc", "libm"]
-    assert library.read_bytes().count(preset.find(GruNetwork).recurrent[:8].tobytes()) == 1
+    assert (
+        library.read_bytes().count(preset.estimators[-1].weights["mix"][0, 0].astype("f").tobytes())
+        == 1
+    )
 
 
 def test_every_usual_rate_runs_and_others_are_refused(preset, library, stereo):

@@ -27,8 +27,8 @@ def at_level(audio):
     return (0.05 * audio / audio.std()).astype(np.float32)
 
 
-def spoken(folder, *options):
-    subprocess.run(["espeak-ng", *options, "-w", folder / "voice.wav", TEXT], check=True)
+def spoken(folder, *options, text=TEXT):
+    subprocess.run(["espeak-ng", *options, "-w", folder / "voice.wav", text], check=True)
     audio, rate = read_audio(folder / "voice.wav")
     return at_level(np.resize(soxr.resample(audio[:, 0], rate, RATE), SECONDS * RATE))
 

@@ -18,9 +18,12 @@ from rtsep.preset.library import named_presets, user_folder
 SHIPPED = [name for name, path in named_presets().items() if path.parent != user_folder()]
 
 
-@pytest.fixture(scope="module", params=["trio", *SHIPPED])
-def preset(request, trio):
-    return trio if request.param == "trio" else rtsep.load_preset(request.param)
+@pytest.fixture(scope="module", params=["trio", "only_flute", *SHIPPED])
+def preset(request):
+    is_shipped = request.param in SHIPPED
+    return (
+        rtsep.load_preset(request.param) if is_shipped else request.getfixturevalue(request.param)
+    )
 
 
 def difference_db(a, b, reference):
@@ -132,7 +135,7 @@ def test_a_second_after_bad_input_it_separates_as_before(preset, mixture, fault)
     clean, stems = (rtsep.Separator(preset, RATE).process(audio) for audio in (mixture, damaged))
     assert np.isfinite(stems).all()
     assert np.array_equal(damaged, before, equal_nan=True)
-    limit_db = -15 if preset.fixed_latency else -40  # a network remembers for longer than a second
+    limit_db = -40 if preset.find(Nmf) else -15  # a network remembers for longer than a second
     assert difference_db(stems[:, 2 * RATE :], clean[:, 2 * RATE :], mixture[2 * RATE :]) < limit_db
 
 

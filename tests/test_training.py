@@ -1,107 +1,94 @@
-"""The tracker's training code, and its agreement with the compiled engine."""
+"""Training lowers the loss, every recipe runs, and refining is honest about what it did."""
 
 import sys
+from dataclasses import replace
 
-import numpy as np
 import pytest
+import soundfile
 import soxr
+import torch
 from conftest import RATE
 
 import rtsep
-from rtsep.dsp.scores import si_sdr_db
-from rtsep.estimators.gru.estimator import GruNetwork
+from presets.material.split import is_validation, recordings
+from presets.recipes.acoustics import Acoustics
+from presets.recipes.catalogue import RECIPES
+from presets.recipes.dataset import Dataset
+from rtsep.dsp.windows import Framing
+from rtsep.learning.learn import REFINED
 from rtsep.learning.training import refining
-from rtsep.learning.training.batches import Batch
+from rtsep.learning.training.evidence import initial_taught_weights
+from rtsep.learning.training.loss import Loss
 from rtsep.learning.training.remixing import ExampleRemix
-from rtsep.learning.training.trainer import Course, Trainer
-from rtsep.learning.training.weights import from_network, to_network
-from rtsep.learning.validation import ValidationMixture
+from rtsep.learning.training.trainer import Trainer, TrainingConfig
 
 LOW_RATE = 16000
+COLLECTIONS = (
+    "speech/librispeech speech/other singing/pjs singing/other sung/other called/other "
+    "whispered/other cries/other noise/esc10-rain music/other instruments/guitar drums/other "
+    "bass/other other/other solos/program-10 rooms/other microphones/other"
+)
 
 
 @pytest.fixture(scope="module")
 def sounds(examples):
-    return {name: soxr.resample(examples[name], RATE, LOW_RATE) for name in ("flute", "guitar")}
+    return {x: soxr.resample(examples[x], RATE, LOW_RATE) for x in ("flute", "guitar")}
 
 
 @pytest.fixture(scope="module")
-def untrained(sounds):
-    """Its NMF is too weak to do the work, which leaves the tracker something to learn."""
-    preset = rtsep.learn(sounds, LOW_RATE).with_settings(kappa=0, mask_exponent=0.25)
-    return refining.with_tracker(preset)
+def material(examples, tmp_path_factory):
+    folder, takes = tmp_path_factory.mktemp("material"), list(examples.values())
+    names = [f"{collection}/{take}" for collection in COLLECTIONS.split() for take in "abc"]
+    names += ["noise/ufoai-hums/a"]
+    names += [f"songs/tune-font/{stem}" for stem in ("drums", "bass", "other")]
+    for number, name in enumerate(names):
+        (path := folder / f"{name}.flac").parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, takes[number % 3][: 3 * RATE], RATE)
+    return folder
 
 
-def trainer_for(preset, sounds, seconds=1e9):
-    course = Course(seconds, (LOW_RATE,), streams=8, hops=40, chunks=3, learning_rate=2e-3)
-    return Trainer(preset, ExampleRemix(preset.sources, sounds, LOW_RATE), course)
-
-
-@pytest.mark.parametrize("kind", ["refined", "drums"])
-def test_the_compiled_tracker_gives_the_training_codes_output(untrained, sounds, kind):
-    preset = rtsep.load_preset("drums")
-    if kind == "refined":
-        parameters = from_network(untrained.find(GruNetwork))
-        parameters["last"]["weights"] += (
-            np.random.default_rng(0).normal(0, 0.1, parameters["last"]["weights"].shape).astype("f")
-        )
-        preset = untrained.with_estimator(
-            to_network(parameters, untrained.find(GruNetwork).bands_hz)
-        )
-    preset, stems = (
-        preset.with_settings(mask_floor=0),
-        np.stack([x[:8000] for x in sounds.values()]),
+def test_steps_lower_the_loss_on_fresh_mixtures(sounds):
+    torch.manual_seed(0)
+    framing = Framing.of(LOW_RATE, latency_ms=10, window_ms=53, completion_ms=10)
+    config = TrainingConfig(
+        (framing,), Loss(1, 0.2), streams=4, chunk_seconds=0.25, chunks=8, warm_up=4
     )
-
-    def remix(rng, rate, samples):  # as the engine meets it: one hop at the end of a silent frame
-        lead = batch.framing.past - batch.framing.hop
-        return np.pad(stems, ((0, 0), (lead, samples - lead - stems.shape[1])))
-
-    batch = Batch(preset, remix, LOW_RATE, streams=1, hops=100, chunks=1)
-    batch.advance(np.random.default_rng(0))
-    trainer = Trainer(preset, remix, Course(1, ()))
-    masks = trainer.forward(trainer.parameters, batch.features, batch.log_powers, batch.state)[0]
-    trained = batch.render(np.array(masks))[0, 0]
-    compiled = rtsep.separate(stems.sum(axis=0), LOW_RATE, preset, live=True)[preset.sources[0]]
-    assert np.std(masks) > 0.1
-    assert si_sdr_db(compiled[: len(trained)], trained) > 60
+    remix = ExampleRemix(list(sounds.values()), LOW_RATE)
+    trainer = Trainer(initial_taught_weights(), remix, config)
+    unseen = trainer.batch(remix, framing)
+    before, _ = trainer.validate(unseen)
+    for _ in trainer.train(seconds=1e6):
+        if trainer.steps >= 32:
+            break
+    assert trainer.validate(unseen)[0] < before - 1
 
 
-def test_the_renderers_gradient_is_its_transpose(untrained, sounds):
-    rng = np.random.default_rng(0)
-    batch = Batch(untrained, ExampleRemix(untrained.sources, sounds, LOW_RATE), LOW_RATE, 2, 30, 1)
-    batch.advance(rng)
-    masks = rng.random(batch.log_powers.shape, np.float32)
-    stems = batch.render(masks)
-    assert np.sum(batch.mask_gradient(stems) * masks) == pytest.approx(np.sum(stems**2), rel=0.01)
+@pytest.mark.parametrize("name", list(RECIPES))
+def test_each_recipe_takes_a_step(material, name):
+    torch.manual_seed(0)
+    recipe, weights = RECIPES[name], RECIPES[name].initial()
+    dataset = Dataset(material, list(recipe.remix.patterns), validation=False)
+    remix = recipe.remix(dataset, Acoustics(material, validation=False))
+    config = replace(recipe.config, streams=8, chunk_seconds=0.8, chunks=1)
+    trainer = Trainer(weights, remix, replace(config, framings=config.framings[:1]))
+    next(trainer.train(seconds=1))
+    assert all(x.isfinite().all() for x in weights.values()) and weights["output"].any()
 
 
-def test_training_improves_and_resumes_from_a_checkpoint(untrained, sounds, truth, tmp_path):
-    trial = ValidationMixture({name: truth[name] for name in sounds}, RATE)
-    trainer, rng = trainer_for(untrained, sounds), np.random.default_rng(0)
-    for _ in range(150):
-        trainer.step(rng)
-    assert trial.mean_db(trainer.preset()) > trial.mean_db(untrained) + 2
-
-    trainer.trained_seconds = 5
-    trainer.save(tmp_path / "checkpoint")
-    resumed = trainer_for(untrained, sounds, seconds=5)
-    preset = resumed.train(lambda _: pytest.fail("the course was over"), tmp_path / "checkpoint")
-    assert resumed.steps == 150
-    assert np.array_equal(preset.find(GruNetwork).last, trainer.preset().find(GruNetwork).last)
+def test_no_recording_is_on_both_sides_and_a_talker_stays_on_one(material):
+    sides = [set(recordings(material, ["*"], validation=side)) for side in (False, True)]
+    assert all(sides) and not sides[0] & sides[1]
+    for name in map(str, range(40)):
+        assert is_validation("speech", "books", name) == is_validation("sung", "books", name)
 
 
-@pytest.mark.parametrize(("exponent", "kept"), [(0.25, True), (2, False)])
-def test_a_tracker_is_kept_only_if_it_helps(sounds, untrained, monkeypatch, exponent, kept):
-    """Training stands aside here, so that the outcome does not depend on the clock."""
-    good = refining.with_tracker(rtsep.learn(sounds, LOW_RATE))
-    monkeypatch.setattr(refining, "refine", lambda *_: good if kept else untrained)
-    monkeypatch.setattr(sys.modules["rtsep.learning.learn"], "tune", lambda preset, *_: preset)
-    settings = rtsep.Settings(mask_exponent=exponent)
-    assert (
-        bool(rtsep.learn(sounds, LOW_RATE, refine_seconds=1, settings=settings).find(GruNetwork))
-        == kept
-    )
+def test_refining_that_does_not_help_is_left_out(sounds, monkeypatch):
+    def spoil(start, *_):
+        return replace(start, weights={name: 0 * x for name, x in start.weights.items()})
+
+    monkeypatch.setattr(refining, "refine", spoil)
+    preset = rtsep.learn(sounds, LOW_RATE, refine_seconds=1)
+    assert preset.description != REFINED and min(preset.scores_db.values()) > 5
 
 
 def test_refining_can_be_cancelled(sounds):
@@ -114,11 +101,11 @@ def test_refining_can_be_cancelled(sounds):
 
 
 def test_without_the_extra_refining_says_how_to_install_it(sounds, monkeypatch):
-    monkeypatch.setitem(sys.modules, "jax", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(rtsep.RtsepError, match=r"pip install \"\.\[train\]\""):
         rtsep.learn(sounds, LOW_RATE, refine_seconds=1)
 
 
-def test_a_tracker_states_its_latency(untrained):
+def test_a_shipped_network_states_its_latency():
     with pytest.raises(rtsep.ParameterError, match="10 ms only"):
-        rtsep.Separator(untrained, RATE, latency_ms=20)
+        rtsep.Separator(rtsep.load_preset("speech"), RATE, latency_ms=20)

@@ -11,6 +11,7 @@ from PyQt5.QtWidgets import QFileDialog, QFrame, QLineEdit
 
 from rtsep import limits
 from rtsep.gui.plots.meter import Meter
+from rtsep.gui.state.audition import Audition
 from rtsep.gui.state.recording import COUNTDOWN_SECONDS, TAKE_SECONDS, Take
 from rtsep.gui.state.session import Session
 from rtsep.gui.state.settings import Lesson
@@ -54,13 +55,41 @@ class LessonCard(QFrame):
         self.record.setFixedWidth(88)
         browse = Button("Add files…", self._browse, tip="Or drop files and folders here")
         self._undo = Button("Undo", self._forget_last, tip="Leave the last one out", role="quiet")
-        self._remove = Button("✕", self.removed.emit, name="Remove this source", role="flat")
+        self._remove = Button("✕", self.removed.emit, name="Delete this card", role="flat")
         self.meter = Meter("Example", "accent", ground="back")
         self.meter.hide()
+        self.audition = Audition(session)
+        self.play = Button("▶ Play", self._play, name="Play the examples", latching=True)
+        self.keep, self.reject = (
+            Button(text, partial(self._choose, keep), tip=tip, latching=True)
+            for text, keep, tip in (
+                ("Keep", True, "It starts on, and what was not taught starts off"),
+                ("Remove", False, "It starts off"),
+            )
+        )
+        self.set_keep(lesson.keep)
+        wishes = row(self.keep, self.reject, STRETCH, self.play, spacing=0)
         buttons = row(self.record, browse, STRETCH, self._undo, spacing=4)
-        fill(self, column(row(self.name, self._remove), buttons, self.meter, self.note), 8, 8)
+        fill(
+            self, column(row(self.name, self._remove), buttons, wishes, self.meter, self.note), 8, 8
+        )
         self.setAcceptDrops(True)
         self._summarise()
+
+    def set_keep(self, keep: bool) -> None:
+        self.lesson.keep = keep
+        self.keep.setChecked(keep)
+        self.reject.setChecked(not keep)
+
+    def _choose(self, keep: bool, _: bool) -> None:
+        self.set_keep(keep)
+        self.changed.emit()
+
+    def _play(self, on: bool) -> None:
+        if on:
+            self.audition.start(self.lesson.examples)
+        else:
+            self.audition.stop()
 
     def _rename(self, name: str) -> None:
         self.lesson.name = name.strip()
@@ -75,6 +104,7 @@ class LessonCard(QFrame):
         self._say(f"{count} example{'s' * (count > 1)}" if count else empty, fault)
         self.note.setToolTip(plain_tip("\n".join(self.lesson.examples)))
         self._undo.setVisible(bool(count))
+        self.play.setVisible(bool(count))
         self.changed.emit()
 
     def _forget_last(self) -> None:
@@ -100,6 +130,7 @@ class LessonCard(QFrame):
         self._summarise()
 
     def set_recording(self, on: bool) -> None:
+        self.audition.stop()
         self.record.setChecked(on)
         self.meter.setVisible(on)
         self.meter.rest()
@@ -121,6 +152,8 @@ class LessonCard(QFrame):
                 self._summarise(judge(peak_dbfs))
 
     def tick(self) -> None:
+        self.audition.tick()
+        self.play.setChecked(self.audition.playing)
         take, host = self.take, self._session.host
         if take and (take.done or take.failure or not self._session.running):
             self.set_recording(False)
@@ -148,5 +181,5 @@ class MixtureCard(LessonCard):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, session.settings.mixture)
-        self.name.hide()
-        self._remove.hide()
+        for widget in (self.name, self._remove, self.keep, self.reject):
+            widget.hide()

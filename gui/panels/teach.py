@@ -21,8 +21,8 @@ from rtsep.learning.discovering import discover
 from rtsep.preset.model import Preset
 
 _INTRODUCTION = (
-    "Give each source a name and a few seconds of its sound alone. "
-    "One source is enough: all else becomes “rest”."
+    "Give a few seconds of a sound alone, and say whether to keep or remove it. "
+    "One is enough: all else becomes “rest”."
 )
 _DISCOVERY = (
     "Give a few seconds in which all the sources sound. They are told apart by timbre, "
@@ -65,7 +65,7 @@ class TeachPanel(QFrame):
         self.add = Button("+ Add a source", self._add_lesson, name="Add a source", role="quiet")
         self.extend = Option("Add to the current preset", "A new source, or more of one it has")
         self.refine = Option(
-            "Refine for a minute", "Train a neural network too, to separate better"
+            "Refine for a minute", "Train the neural network on two sounds or more"
         )
         self.learn = Button("Learn", self._learn_or_cancel, role="primary")
         self.progress, self.result = ProgressBar("Learning"), Label(role="dim", wrap=True)
@@ -108,6 +108,7 @@ class TeachPanel(QFrame):
             card = self.cards[-1]
         if card:
             card.name.setText(name)
+            card.set_keep(keep)
         self.show()
 
     def _follow_preset(self) -> None:
@@ -156,6 +157,9 @@ class TeachPanel(QFrame):
             way.setEnabled(way.isChecked() or not recording)
         for card in cards:
             card.record.setEnabled(bool(card.take) or not recording)
+            card.play.setEnabled(not recording)
+            if recording:
+                card.audition.stop()
         has_examples = any(card.lesson.examples for card in cards)
         self.add.setVisible(len(self.cards) < limits.SOURCES.high)
         self.learn.setText("Cancel" if self.job.running else "Learn")
@@ -182,11 +186,12 @@ class TeachPanel(QFrame):
                 return
             if lesson.name:
                 examples.setdefault(lesson.name, []).extend(lesson.examples)
+        keep = {card.lesson.name for card in self.cards if card.lesson.name and card.lesson.keep}
         console = self._session.console
         base = console.path if self.extend.isChecked() else None
         title = " + ".join([console.title] * bool(base) + list(examples))[:_MAX_NAME]
         refine_seconds = REFINE_SECONDS * self.refine.isChecked()
-        self._start(partial(tasks.learn, examples, base, refine_seconds), title)
+        self._start(partial(tasks.learn, examples, keep, base, refine_seconds), title)
 
     def _start(self, task: Callable[..., Preset], title: str, remark: str = "") -> None:
         self._title, self._remark = title, remark
@@ -211,11 +216,11 @@ class TeachPanel(QFrame):
         self._refresh()
 
     def tick(self) -> None:
-        for card in self._shown_cards():
+        for card in (*self.cards, self.mixture):
             card.tick()
 
     def finish(self) -> None:
         """Keep what has been recorded of a take, and give up learning."""
         self.job.cancel()
-        for card in self._shown_cards():
+        for card in (*self.cards, self.mixture):
             card.set_recording(False)

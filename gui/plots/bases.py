@@ -52,14 +52,17 @@ class NmfExhibit:
     def __init__(
         self, above: pg.PlotItem, below: pg.PlotItem, bases: BasesDisplay, bands_hz: Floats
     ):
-        shapes = rows_from_bands(bands_hz) @ bases.spectra.T
+        shapes = (
+            rows_from_bands(bands_hz if bases.bands_hz is None else bases.bands_hz)
+            @ bases.spectra.T
+        )
         shapes = (shapes / (shapes.max(axis=0) + 1e-20)) ** 0.8
-        spans = [range(*ends) for ends in pairwise(np.cumsum([0, *bases.counts]))]
+        spans = [range(*ends) for ends in pairwise(np.cumsum([0, *np.bincount(bases.owners)]))]
         # Within a source, from the lowest to the highest, so that a melody moves sideways.
         depths = np.arange(len(shapes)) @ shapes**4 / ((shapes**4).sum(axis=0) + 1e-20)
-        self._order = np.concatenate([span.start + np.argsort(-depths[span]) for span in spans])
+        self._order = np.lexsort((-depths, bases.owners))
         count, ground = len(self._order), rgb("well")
-        inks = np.repeat(rgb(*SOURCE_COLOURS[: len(spans)]) - ground, bases.counts, axis=0)
+        inks = (rgb(*SOURCE_COLOURS) - ground)[bases.owners[self._order]]
         pixels = (shapes[::-1, self._order, None] * inks + ground).astype(np.uint8)
         frequencies = {height_of(hz): hertz(hz) for hz in MARKS_HZ}
         _frame(above, "BASES: what each source can sound like", count, frequencies, {})
@@ -68,7 +71,7 @@ class NmfExhibit:
         shares = {share**0.5: f"{share:.0%}" for share in (0, 0.1, 0.5, 1)}
         _frame(below, "ACTIVATIONS: their shares of the sound", count, shares, None)
         self._bars = {
-            span: _add_bars(below, span, SOURCE_COLOURS[i]) for i, span in enumerate(spans)
+            span: _add_bars(below, span, SOURCE_COLOURS[i]) for i, span in enumerate(spans) if span
         }
         self.heights = np.zeros(count, np.float32)
 

@@ -40,6 +40,7 @@ class Lesson(Struct):
 
     name: str = ""
     examples: list[str] = []  # paths of files and folders
+    keep: bool = True  # or else it is to be removed
 
 
 class WindowSettings(Struct):

@@ -69,10 +69,17 @@ def warm_up(on_progress: Progress) -> None:
 
 
 def learn(
-    examples: dict[str, list[str]], base: Path | None, refine_seconds: float, on_progress: Progress
+    examples: dict[str, list[str]],
+    keep: set[str],
+    base: Path | None,
+    refine_seconds: float,
+    on_progress: Progress,
 ) -> Preset:
+    """Several sounds that are all to be kept are split among themselves, with no `rest`."""
     return rtsep.learn(
         examples,
+        keep=() if len(keep) == len(examples) > 1 and not base else keep,
+        remove=examples.keys() - keep,
         base=rtsep.load_preset(base) if base else None,
         refine_seconds=refine_seconds,
         on_progress=on_progress,

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import audio
 from .sources import SOURCES, Source
-from .sung import write_sung
+from .vocoded import MANNERS, write_vocoded
 
 
 def gather(source: Source, corpus: Path, out: Path) -> float:
@@ -45,10 +45,10 @@ def main(corpus: Path, out: Path, only: tuple[str, ...]) -> None:
         click.echo(f"{gather(source, corpus, out) / 60:6.1f} min  {source.folder}")
     credits = {s.folder: s.origin.credit for s in SOURCES if (out / s.folder).exists()}
     if any(source.folder.startswith("speech") for source in chosen):
-        click.echo(f"{write_sung(out) / 60:6.1f} min  sung")
-    credits |= {
-        k.replace("speech/", "sung/"): v for k, v in credits.items() if k.startswith("speech/")
-    }
+        click.echo(f"{write_vocoded(out) / 60:6.1f} min  {', '.join(MANNERS)}")
+    spoken = {folder: line for folder, line in credits.items() if folder.startswith("speech/")}
+    for manner in MANNERS:
+        credits |= {folder.replace("speech", manner, 1): line for folder, line in spoken.items()}
     (out / "credits.json").write_text(json.dumps(credits, indent=2) + "\n")
 
 

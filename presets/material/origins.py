@@ -20,11 +20,33 @@ AMBIENT_SOUNDS = Origin(
     "Freesound recordings by inchadney, D W, Corsica_S, mystiscool, RHumphries and felix.blume",
     "CC0, CC BY",
 )
+ANTUM = Origin(
+    "Sounds for Luanti, Jordan Irwin and the Freesound authors it lists", "CC0, CC BY, CC BY-SA"
+)
+BAINTER = Origin("Samples for Generative.fm, Alex Bainter", "MIT, public domain")
+BERKLEE = Origin(
+    "The OLPC Berklee Sound Library, Berklee College of Music and Richard Boulanger", "CC BY 3.0"
+)
 BLANKET = Origin(
     "Blanket's sounds by kvgarlic, Falcet, gezortenplotz, stephan, ezwa, alex36917, Lisa Redfern, "
     "Digifish music, SDLx, Luftrum and felix.blume, edited by Porrumentzio",
     "CC0, CC BY, public domain",
 )
+CC_SOUNDS = Origin("CC-Sounds, Fris0uman and the authors it lists", "CC0, CC BY, CC BY-SA 4.0")
+COMMON_VOICE = Origin("Common Voice 6.1, Mozilla's volunteers and Ardila and others", "CC0")
+CONNER = Origin("Conner's Impulse Response Library", "MIT")
+DISCORD_BANK = Origin("Discord SFZ GM Bank, Alexander Holm, Versilian and others", "CC0, CC BY")
+ESC50 = Origin("ESC-50's open clips, Karol Piczak and the Freesound authors it lists", "CC0, CC BY")
+EVERYTHING_IS_FREE = Origin("Everything is Free, Software-Entwicklungskit", "CC0")
+GCOMPRIS = Origin("GCompris voices, the speakers that it lists", "GPL-3+, public domain")
+KARORYFER = Origin("Karoryfer Samples, with the voice of Hadzi-Fia", "CC0")
+KBSIM = Origin("kbsim's key switches, Thomas Lai", "MIT")
+KEYBOARDIA = Origin("Karoryfer Samples, Versilian Studios and jSteelDrum", "CC0, Unlicense")
+MICIRP = Origin("Microphone Impulse Response Project, Stewart Tavener", "CC BY-SA 4.0")
+MTG_SAXOPHONES = Origin("Solo saxophones, Music Technology Group of UPF and kinwie", "CC BY 4.0")
+SPEECHOCEAN = Origin("speechocean762, Junbo Zhang and others", "CC BY 4.0")
+VERSILIAN = Origin("VSCO 2 and VCSL, Sam Gossner and Simon Dalzell", "CC0")
+YELLOWSTONE = Origin("Yellowstone Sound Library, U.S. National Park Service", "public domain")
 ESC10 = Origin("ESC-10, Karol Piczak and the Freesound authors it lists", "CC BY 3.0")
 FREESOUND = Origin(
     "Freesound recordings by Benboncan, juskiddink, Tomlija and titi2, edited by Peter Leconte",

@@ -51,6 +51,13 @@ def whole(files: list[Path], _: np.random.Generator) -> Clips:
         yield label(path), audio.read(path)
 
 
+def recordings(files: list[Path], _: np.random.Generator) -> Clips:
+    """Each file without its digital silence."""
+    for path in files:
+        for clip in decoded([path]):
+            yield label(path), without_silence(clip)
+
+
 def excerpts(files: list[Path], rng: np.random.Generator) -> Clips:
     """A stretch from the middle of each piece, clear of its introduction and its fade."""
     for path in files:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from . import origins as o
 from .debian import AUDIO_SUFFIXES
 from .drums import grooves
-from .recipes import Recipe, chained, excerpts, talkers, tracks, typing, whole
+from .recipes import Recipe, chained, excerpts, recordings, talkers, tracks, typing, whole
+from .solos import solos
 from .songs import arrangements
 
 
@@ -40,6 +41,35 @@ def corpus_noises(folder: str, origin: o.Origin, kinds: str) -> list[Source]:
     return noises(folder, origin, **{kind: f"noise/{folder}/{kind}[./]" for kind in kinds.split()})
 
 
+def recorded_noises(folder: str, origin: o.Origin, kinds: str, but: str = "$^") -> list[Source]:
+    """A collection for each kind, and in it a file for each recording."""
+    return [
+        Source(f"noise/{folder}-{kind}", origin, f"noise/{folder}/{kind}/(?!{but})", recordings)
+        for kind in kinds.split()
+    ]
+
+
+_CRIES = "laughter|man-yelling|rebel-yell|scream"
+
+INSTRUMENTS = [
+    Source("instruments/bainter", o.BAINTER, "instruments/bainter/", whole),
+    Source("instruments/berklee", o.BERKLEE, "instruments/berklee/", whole),
+    Source("instruments/discord", o.DISCORD_BANK, "instruments/sfz-gm/", whole),
+    Source("instruments/keyboardia", o.KEYBOARDIA, "instruments/keyboardia/", whole),
+    Source("instruments/saxophones", o.MTG_SAXOPHONES, "instruments/mtg-sax/", whole),
+    Source("instruments/versilian", o.VERSILIAN, "instruments/vsco-vcsl/", whole),
+    Source(
+        "solos", o.SOUNDFONTS, "FluidR3_GM|MuseScore_General", solos, frozenset({".sf2", ".sf3"})
+    ),
+]
+
+ACOUSTICS = [
+    Source("rooms/openair", o.OPENAIR, r"rooms/\w+\.flac", whole),
+    Source("rooms/conner", o.CONNER, "rooms/conner/", whole),
+    Source("microphones/micirp", o.MICIRP, "rooms/microphones/", whole),
+    Source("microphones/loudspeakers", o.CONNER, "rooms/loudspeakers/", whole),
+]
+
 MUSIC = [
     Source("songs", o.MIDI, "", arrangements, frozenset({".mid", ".sf2", ".sf3"})),
     # circAfrique has hand drums only, which play none of a kit's parts.
@@ -64,12 +94,37 @@ MUSIC = [
     Source("music/xmoto", o.XMOTO, "Musics/", excerpts),
     Source("singing/pjs", o.PJS, "singing/pjs/", whole),
     Source("singing/scratch", o.SCRATCH, "Vocals/(?!BeatBox)", chained),
-    Source("rooms", o.OPENAIR, "rooms/", whole),
+    Source("singing/bainter", o.BAINTER, "singing/bainter/", whole),
+    Source("singing/berklee", o.BERKLEE, "singing/berklee/", whole),
+    Source("singing/karoryfer", o.KARORYFER, "singing/karoryfer/", whole),
+    Source("singing/everything-is-free", o.EVERYTHING_IS_FREE, r"songs/.*/vocals\.", tracks),
+    Source("drums/everything-is-free", o.EVERYTHING_IS_FREE, r"songs/.*/drums\.", tracks),
+    Source("music/everything-is-free", o.EVERYTHING_IS_FREE, r"songs/.*/other\.", tracks),
 ]
 
 # The patterns name what to take, so that files of speech, cries and announcements stay out.
 NOISE = [
-    *corpus_noises(
+    *recorded_noises(
+        "esc50",
+        o.ESC50,
+        "airplane breathing brushing-teeth can-opening car-horn cat chirping-birds church-bells "
+        "clapping clock-alarm coughing cow crickets crow door-knock door-wood-creaks "
+        "drinking-sipping engine fireworks footsteps frog glass-breaking hand-saw hen "
+        "insects-flying keyboard-typing mouse-click pig pouring-water sheep siren snoring "
+        "thunderstorm toilet-flush train vacuum-cleaner washing-machine water-drops wind",
+    ),
+    *recorded_noises(
+        "berklee",
+        o.BERKLEE,
+        "animals bells bins crowd doors footsteps furniture human kitchen machines metal "
+        "paper-plastic small-objects tools vehicles water",
+        but=f"{_CRIES}|laughing|cheers|children",
+    ),
+    Source("noise/antum", o.ANTUM, "noise/antum/(?!vomit)", recordings),
+    Source("noise/cc-sounds", o.CC_SOUNDS, "noise/cc-sounds/", recordings),
+    Source("noise/keyboards", o.KBSIM, "noise/keyboards/", recordings),
+    Source("noise/yellowstone", o.YELLOWSTONE, "noise/yellowstone/", recordings),
+    *recorded_noises(
         "esc10",
         o.ESC10,
         "baby-cry chainsaw clock-tick dog-bark fire-crackling helicopter person-sneeze rain "
@@ -190,6 +245,11 @@ NOISE = [
 ]
 
 SPEECH = [
+    Source("cries/esc50", o.ESC50, "noise/esc50/laughing/", recordings),
+    Source("cries/berklee", o.BERKLEE, f"noise/berklee/human/({_CRIES})", recordings),
+    Source("speech/children", o.SPEECHOCEAN, "speech/children/", whole),
+    Source("speech/commonvoice", o.COMMON_VOICE, "speech/commonvoice/", whole),
+    Source("speech/gcompris", o.GCOMPRIS, "speech/gcompris/", whole),
     Source("speech/librispeech", o.LIBRISPEECH, "speech/librispeech/", talkers(r"(\w+)\.opus$")),
     Source("speech/kerstin", o.KERSTIN, "speech/kerstin/", talkers(r"(\w+)\.opus$")),
     # Only the two fish, m and v, who speak most lines: the other parts often carry effects.
@@ -206,4 +266,4 @@ SPEECH = [
     Source("speech/festvox", o.FESTVOX_RU, "/wav/", talkers(r"/(msu_ru_nsh)_clunits/")),
 ]
 
-SOURCES = [*MUSIC, *NOISE, *SPEECH]
+SOURCES = [*ACOUSTICS, *INSTRUMENTS, *MUSIC, *NOISE, *SPEECH]

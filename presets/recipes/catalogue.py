@@ -1,101 +1,83 @@
-"""Each shipped preset's shape and training."""
+"""Each shipped network's shape and training."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-import numpy as np
-
+from presets.recipes.episodes import Episodes, TalkerEpisodes
 from presets.recipes.music import BandRemix, DrumsRemix, VocalsRemix
-from presets.recipes.shelf import Shelf
 from presets.recipes.speech import SpeechRemix
-from rtsep.dsp.bands import band_centres
-from rtsep.estimators.gru.estimator import GruNetwork
-from rtsep.learning.training.batches import Remix
-from rtsep.learning.training.trainer import Course
-from rtsep.learning.training.weights import from_network, initial_parameters, to_network
-from rtsep.limits import SILENT_DB
-from rtsep.preset.library import load_preset
-from rtsep.preset.model import Preset
-from rtsep.runtime.jit import Floats
-from rtsep.settings import Settings
+from rtsep.dsp.windows import Framing
+from rtsep.estimators.lstm.shapes import OWN_ROWS, TWO_WAY_WINDOW_MS, Size, lstm_shapes
+from rtsep.learning.training.evidence import initial_taught_weights
+from rtsep.learning.training.loss import Loss
+from rtsep.learning.training.network import Weights, initial_weights
+from rtsep.learning.training.trainer import TrainingConfig
 
 
 @dataclass(frozen=True)
 class Recipe:
-    description: str
-    faders_db: dict[str, float]
-    settings: Settings
-    bands_hz: Floats
-    units: int
-    remix: Callable[[Shelf], Remix]
-    course: Course
-    trunk_from: str | None = None  # a shipped preset, whose layers but the last are the start
-
-    def untrained(self) -> Preset:
-        parameters = initial_parameters(
-            np.random.default_rng(0),
-            bands=len(self.bands_hz),
-            sources=len(self.faders_db),
-            units=self.units,
-            layers=2,
-            with_prior=False,
-        )
-        if self.trunk_from:
-            network = load_preset(self.trunk_from).find(GruNetwork)
-            assert network
-            parameters = from_network(network) | {"last": parameters["last"]}
-        return Preset(
-            sources=tuple(self.faders_db),
-            faders_db=tuple(self.faders_db.values()),
-            settings=self.settings,
-            bands_hz=self.bands_hz,
-            estimators=(to_network(parameters, self.bands_hz),),
-            description=self.description,
-        )
+    initial: Callable[[], Weights]
+    remix: Any  # the class, whose `patterns` name the audio that it needs
+    config: TrainingConfig
 
 
-_MUSIC = Settings(latency_ms=25, window_ms=53, smoothing_ms=0)
-_MUSIC_BANDS_HZ = band_centres(15.625, 1500, 15500)
-_MUSIC_RATES = (32000, 16000, 32000)
+def _plain(outputs: int = 1, blocks: int = 3) -> Callable[[], Weights]:
+    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks)))
+
+
+def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Framing, ...]:
+    """A frame whose windows are equally long has no edge to complete."""
+    times = {"window_ms": window_ms, "latency_ms": latency_ms}
+    completion_ms = 10 * (latency_ms < window_ms)
+    return tuple(Framing.of(1000 * khz, completion_ms=completion_ms, **times) for khz in rates_khz)
+
+
+_SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, failure=1.5)
+_MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, failure=4)
+# The teachable network also runs after `speech`, on its shorter window, and at other latencies.
+_TAUGHT_FRAMINGS = (
+    *_framings(53, 10, 32, 16, 32),
+    *_framings(32, 10, 48),
+    *_framings(53, 10, 32),
+    *_framings(53, 20, 16),
+)
+_TALKER_FRAMINGS = (
+    *_framings(53, 10, 16, 32, 16),
+    *_framings(32, 10, 48),
+    *_framings(53, 10, 16),
+    *_framings(53, 20, 16),
+)
 
 RECIPES = {
     "speech": Recipe(
-        "Any voice against any noise",
-        {"speech": 0, "noise": SILENT_DB},
-        Settings(latency_ms=10, window_ms=32, smoothing_ms=0),
-        band_centres(31.25, 2600, 20000),
-        256,
+        _plain(), SpeechRemix, TrainingConfig(_framings(32, 10, 16, 48, 16), _SPEECH_LOSS)
+    ),
+    "speech-files": Recipe(
+        _plain(blocks=4),
         SpeechRemix,
-        # Most recordings of speech are at 16 kHz, which also trains fastest.
-        Course(118 * 60, (16000, 16000, 48000, 16000), learning_rate=1.4e-3, perceptual_weight=3),
+        TrainingConfig(
+            _framings(TWO_WAY_WINDOW_MS, TWO_WAY_WINDOW_MS, 16, 48, 16),
+            _SPEECH_LOSS,
+            chunk_seconds=3,
+            chunks=2,
+            two_way=True,
+        ),
+    ),
+    "any-sound": Recipe(
+        initial_taught_weights,
+        Episodes,
+        TrainingConfig(_TAUGHT_FRAMINGS, Loss(1, spectrum=0.2, failure=14, floor=2e-3)),
+    ),
+    "talker": Recipe(
+        initial_taught_weights,
+        TalkerEpisodes,
+        TrainingConfig(_TALKER_FRAMINGS, Loss(1, spectrum=0.5, failure=14, floor=2e-3)),
     ),
     "vocals": Recipe(
-        "Singing against its accompaniment",
-        {"vocals": 0, "accompaniment": SILENT_DB},
-        _MUSIC,
-        _MUSIC_BANDS_HZ,
-        256,
-        VocalsRemix,
-        Course(60 * 60, _MUSIC_RATES, hops=80, learning_rate=2e-3, perceptual_weight=0.5),
+        _plain(), VocalsRemix, TrainingConfig(_framings(53, 25, 32, 16, 32), _MUSIC_LOSS)
     ),
-    "band": Recipe(
-        "A band in four parts",
-        dict.fromkeys(("vocals", "drums", "bass", "other"), 0),
-        _MUSIC,
-        _MUSIC_BANDS_HZ,
-        256,
-        BandRemix,
-        Course(12 * 60, _MUSIC_RATES, hops=80, learning_rate=1.5e-3),
-        trunk_from="vocals",
-    ),
-    "drums": Recipe(
-        "Drums against everything else",
-        {"drums": 0, "rest": 0},
-        Settings(latency_ms=10, window_ms=53, smoothing_ms=0),
-        _MUSIC_BANDS_HZ,
-        256,
-        DrumsRemix,
-        Course(10 * 60, _MUSIC_RATES, hops=100, learning_rate=1.5e-3),
-        trunk_from="vocals",
-    ),
+    "band": Recipe(_plain(3), BandRemix, TrainingConfig(_framings(53, 25, 32), _MUSIC_LOSS)),
+    "drums": Recipe(_plain(), DrumsRemix, TrainingConfig(_framings(53, 10, 32), _MUSIC_LOSS)),
 }

@@ -1,74 +1,65 @@
-"""`speech`: any talker or singer against everything else."""
+"""`speech`: any voice against everything else."""
 
-import numpy as np
-from numpy.random import Generator
+import torch
+from torch.fft import irfft
 
-from presets.recipes import synthetic
-from presets.recipes.shelf import Shelf
-from rtsep.learning.training.augment import (
-    at_level,
-    band_limit,
-    colour,
-    in_room,
-    pick,
-    random_excerpt,
-)
-from rtsep.runtime.jit import Floats
+from presets.recipes import noise
+from presets.recipes.acoustics import Acoustics
+from presets.recipes.dataset import Choice, Dataset
+from rtsep.learning.training import augment as a
+from rtsep.learning.training.trainer import Remixes
+
+_VOICES = {
+    "singing/pjs/*": 0.025,
+    "singing/[!p]*": 0.025,
+    "sung/*": 0.045,
+    "called/*": 0.025,
+    "whispered/*": 0.015,
+    "cries/*": 0.015,
+    "speech/librispeech/*": 0.35,
+    "speech/*": 0.5,
+}
+_REAL_SINGERS = 2  # the first patterns
 
 
 class SpeechRemix:
-    def __init__(self, shelf: Shelf) -> None:
-        rng = np.random.default_rng(0)
-        self._talkers = shelf.clips("speech/*/*")
-        self._full_band = [clip for clip in self._talkers if clip.sample_rate >= 44100]
-        self._singers, self._sung = shelf.clips("singing/*/*"), shelf.clips("sung/*/*")
-        self._rooms = shelf.clips("rooms/*")
-        self._noises = {  # each family with its share of the draws
-            0.42: shelf.clips("noise/*/*"),
-            0.20: shelf.clips("noise/esc10-*/*")
-            or shelf.clips("noise/*/*"),  # none is for validation
-            0.18: [synthetic.coloured_noise(rng) for _ in range(150)],
-            0.04: [synthetic.hum(rng) for _ in range(50)],
-            0.10: [synthetic.babble(rng, self._talkers, self._rooms) for _ in range(80)],
-            0.06: shelf.clips("music/*/*") + shelf.clips("drums/*/*"),
-        }
+    patterns = (*_VOICES, *noise.PATTERNS)
 
-    def _noise(self, rng: Generator, rate: int, samples: int) -> Floats:
-        noise = np.zeros(samples, np.float32)
-        for layer in range(rng.choice([1, 1, 2, 2, 3])):
-            clip = pick(
-                rng, self._noises[rng.choice(list(self._noises), p=list(self._noises))], 0.5
-            )
-            sound = colour(rng, random_excerpt(rng, clip, 6, rate, samples), rate, 14)
-            if rng.random() < 0.15:  # it starts or stops
-                edge = (np.arange(samples, dtype=np.float32) - rng.integers(samples)) * (50 / rate)
-                sound *= np.clip(edge if rng.random() < 0.5 else -edge, 0, 1)
-            noise += at_level(sound, rng.uniform(-15, 0) if layer else 0)
-        return noise
+    def __init__(self, dataset: Dataset, acoustics: Acoustics) -> None:
+        self._pool, self._acoustics = dataset.pool, acoustics
+        self._choose = Choice(dataset, _VOICES, narrow=0.07)
+        self._backgrounds = noise.Backgrounds(dataset, acoustics)
 
-    def __call__(self, rng: Generator, rate: int, samples: int) -> Floats:
-        draw = rng.random()
-        if draw < 0.05:
-            clip, semitones = pick(rng, self._singers if draw < 0.03 else self._sung), 6
-        else:
-            full_band = rate > 16000 and draw < 0.75
-            clip, semitones = pick(rng, self._full_band if full_band else self._talkers, 0.5), 3
-        voice = colour(rng, random_excerpt(rng, clip, semitones, rate, samples), rate, 9)
-        if rng.random() < 0.3:  # a pause, then an onset out of it
-            cut, pause = rng.integers(samples // 2), int(rng.uniform(0.2, 1.2) * rate)
-            cut *= rng.random() < 0.5
-            distance = np.abs(np.arange(samples, dtype=np.float32) - cut - pause // 2) - pause // 2
-            voice *= np.clip(distance * (50 / rate), 0, 1)
-        noise = self._noise(rng, rate, samples)
-        if rng.random() < 0.15:
-            room = pick(rng, self._rooms, 0)
-            voice, noise = (in_room(rng, x, room, rate) for x in (voice, noise))
+    def __call__(self, streams: int, rate: int, samples: int) -> Remixes:
+        (spans, kind), hz = self._choose(streams, rate), a.bins_hz(samples, rate)
+        high = a.uniform(streams, -2, 11) * (kind < _REAL_SINGERS)  # the few singers sing low
+        semitones = high + a.triangular(streams, 3.5)
+        radio = a.chance(streams, 0.04)
+        curve_db = self._acoustics.microphone_db(streams, 9, 0.12)
+        curve_db += a.high_pass_db(a.uniform(streams, 250, 500) * radio, 3)
+        top_hz = torch.where(radio, a.uniform(streams, 3000, 5000), 1e6)
+        spectra = self._pool.read(spans, semitones, rate, samples)
+        dry = a.at_level(irfft(spectra * a.response(curve_db, hz), samples))
+        voice = dry
+        for longest_s, often in (3.5, 0.3), (1.0, 0.3):  # pauses, with an onset out of each
+            seconds = a.uniform(streams, 0.2, longest_s) * a.chance(streams, often)
+            voice = voice * a.pause(streams, samples, rate, seconds)
+        voice = a.overdriven(voice, a.chance(streams, 0.04 + 0.4 * radio))
+        room = self._acoustics.room(a.chance(streams, 0.2), rate, samples)
+        voice = a.filtered(voice, room * a.low_pass(top_hz, hz))
 
-        draw = rng.random()  # now and then, one of the two is alone
-        snr_db = rng.triangular(-7, 4, 25) if draw > 0.12 else rng.uniform(25, 80)
-        stems = np.stack([at_level(voice) * (draw < 0.96), at_level(noise, -snr_db)])
+        usual_db = 6 + a.triangular(streams, 14)
+        snr_db = torch.where(a.chance(streams, 0.14), a.uniform(streams, 15, 45), usual_db)
+        lot = torch.rand(streams, 1)  # now and then, one of the two is alone
+        background = self._backgrounds(dry, rate) * (a.gain(-snr_db) * (lot > 0.03))
+        stems = torch.stack([a.at_level(voice, lot < 0.955), background], 1)
+
         # Narrow speech beside wide noise would teach that speech has no treble.
-        top_rate = min(
-            clip.sample_rate, rng.choice([8000, 12000, 32000, rate], p=[0.03, 0.02, 0.1, 0.85])
+        voice_top_hz = (spans.rate.float() / 2) * (semitones / 12).exp2()
+        top_hz = torch.where(a.chance(streams, 0.9), voice_top_hz, 1e6)
+        top_hz = top_hz.minimum(
+            torch.where(a.chance(streams, 0.12), a.log_uniform(streams, 3600, 20000), 1e6)
         )
-        return band_limit(stems, rate, rng.uniform(40, 300) * (rng.random() < 0.15), int(top_rate))
+        bass_db = a.high_pass_db(a.log_uniform(streams, 30, 250) * a.chance(streams, 0.2))
+        channel = a.low_pass(top_hz, hz) * a.response(bass_db, hz)
+        return Remixes(noise.with_floor(a.filtered(stems, channel[:, None])))

@@ -26,14 +26,30 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
     return examples
 
 
+def _named(argument: str) -> tuple[str, str]:
+    """`NAME=PATH`, or a path that gives its stem as the name."""
+    name, equals, path = argument.partition("=")
+    if not equals or os.path.exists(argument):
+        name, path = Path(os.path.abspath(argument)).stem, argument
+    if not name or not path:
+        raise click.UsageError(f"Write a sound as PATH or NAME=PATH, not {argument!r}.")
+    return name, path
+
+
 @click.command()
-@click.argument("examples", nargs=-1, required=True, metavar="[NAME=]PATH...")
+@click.argument("examples", nargs=-1, metavar="[NAME=PATH]...")
 @click.option(
     "-o",
     "--output",
     required=True,
     metavar="FILE",
     help="A file, or a bare name to save in your library.",
+)
+@click.option(
+    "--keep", multiple=True, metavar="[NAME=]PATH", help="A sound to keep; the rest starts off."
+)
+@click.option(
+    "--remove", multiple=True, metavar="[NAME=]PATH", help="A sound to remove; it starts off."
 )
 @click.option(
     "--discover",
@@ -50,8 +66,9 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
     type=float,
     default=0,
     metavar="SECONDS",
-    help="Also train a neural network for this long.",
+    help="Train the neural network on these examples for this long.",
 )
+@click.option("--no-network", is_flag=True, help="Plain NMF, as --beta and --sparsity imply.")
 @click.option(
     "--beta",
     type=click.Choice([0, 1, 2]),
@@ -67,9 +84,12 @@ def _parse_examples(arguments: tuple[str, ...]) -> dict[str, list[str]]:
 def learn(
     examples: tuple[str, ...],
     output: str,
+    keep: tuple[str, ...],
+    remove: tuple[str, ...],
     count: int | None,
     base: str | None,
     refine: float,
+    no_network: bool,
     beta: int | None,
     sparsity: float | None,
     credit_lines: tuple[str, ...],
@@ -77,24 +97,34 @@ def learn(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Learn a preset from a file or folder of each source alone, or from a mixture.
+    """Learn a preset from a file or folder of one sound alone, or of several.
 
     \b
     Examples:
-      rtsep learn violin=violin.wav dog=barks/ -o practice.rtsep
-      rtsep learn fan=fan.wav -o no-fan                  the other source is `rest`
-      rtsep learn --from speech noise=keys.wav -o office
+      rtsep learn --keep me.wav -o only-me               all else is `rest`, and starts off
+      rtsep learn --remove dog=barks/ -o no-dog
+      rtsep learn --from speech --remove keys.wav -o office
+      rtsep learn violin=violin.wav piano=piano.wav -o duo.rtsep
       rtsep learn --discover 2 duet.wav -o duet          no examples
     """
-    if count is not None and (base is not None or refine):
-        raise click.UsageError("--from and --refine need each source alone; leave --discover out.")
+    if not (examples or keep or remove):
+        raise click.UsageError("Give an example: --keep PATH, --remove PATH or NAME=PATH.")
+    if count is not None and (base is not None or refine or keep or remove):
+        raise click.UsageError(
+            "--keep, --remove, --from and --refine need each source alone; leave --discover out."
+        )
     if count is not None and (named := [x for x in examples if "=" in x and not os.path.exists(x)]):
         raise click.UsageError(f"--discover takes a mixture's path with no name, not {named[0]!r}.")
     sources = _parse_examples(examples) if count is None else {}
+    kept, removed = ([_named(argument) for argument in each] for each in (keep, remove))
+    for name, example in kept + removed:
+        sources.setdefault(name, []).append(example)
 
     import rtsep
     from rtsep.io.decoding import audio_files
     from rtsep.learning.discovering import discover
+    from rtsep.learning.learn import REFINED
+    from rtsep.limits import SILENT_DB
     from rtsep.output import check_free, check_not_input
     from rtsep.preset.library import destination
 
@@ -112,6 +142,9 @@ def learn(
         if count is None:
             preset = rtsep.learn(
                 sources,
+                keep=[name for name, _ in kept],
+                remove=[name for name, _ in removed],
+                network=not no_network and beta is None and sparsity is None,
                 base=start,
                 refine_seconds=refine,
                 settings=settings,
@@ -121,15 +154,19 @@ def learn(
             preset = discover(examples, sources=count, settings=settings, on_progress=on_progress)
     replace(preset, credits=preset.credits + credit_lines).save(path, force=force)
     if as_json:
-        report = {name: getattr(preset, name) for name in ("sources", "stages", "scores_db")}
+        report = {
+            name: getattr(preset, name) for name in ("sources", "faders_db", "stages", "scores_db")
+        }
         print_json({"path": path} | report)
         return
     if rows := [(name, f"{score:+.1f} dB") for name, score in preset.scores_db.items()]:
         print_table(("Source", "SI-SDR gained on held-back audio"), rows)
-    if start and preset.estimators == start.estimators:
-        say("The examples did not improve held-back audio, so the preset is as it was.")
-    elif refine and not preset.fixed_latency:
-        say("Refining did not improve held-back audio, so the network was left out.")
+    if len(sources) == 1:
+        say("That is against synthetic notes and noises; sounds more like the example gain less.")
+    if refine and preset.description != REFINED:
+        say("Refining did not improve held-back audio, so it was left out.")
     elif count:
         say("A mixture alone gives no score: solo each source to hear what it holds.")
-    say(f"Saved {path}, with the sources {', '.join(preset.sources)}")
+    faders = zip(preset.sources, preset.faders_db, strict=True)
+    names = [f"{name} (off)" if gain_db <= SILENT_DB else name for name, gain_db in faders]
+    say(f"Saved {path}, with the sources {', '.join(names)}")

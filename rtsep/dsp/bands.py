@@ -43,6 +43,17 @@ def plan_bands(centres_hz: Floats, bins_hz: NDArray[np.floating]) -> Bands:
     )
 
 
+def band_matrices(centres_hz: Floats, bins_hz: NDArray[np.floating]) -> tuple[Floats, Floats]:
+    """`pool` as a matrix of (bins, bands), and `spread` as one of (bands, bins)."""
+    bands = plan_bands(centres_hz, bins_hz)
+    spreading, bins = np.zeros((bands.count, len(bins_hz)), np.float32), np.arange(len(bands.lower))
+    spreading[bands.lower, bins] = 1 - bands.fraction
+    spreading[bands.lower + 1, bins] = bands.fraction
+    pooling = spreading.T * bands.scale[: bands.count]
+    spreading[bands.first_top_band :, len(bins) :] = 1 / (bands.count - bands.first_top_band)
+    return pooling, spreading
+
+
 @kernel
 def pool(bands: Bands, per_bin: Floats, per_band: Floats) -> None:
     """Fill `per_band`, (bands,), with weighted means of `per_bin`, (bins,).

@@ -29,11 +29,16 @@ class Completion(Struct):
     signal: Vector
 
 
+def spectral_floor(framing: Framing) -> float:
+    """Per bin, for a power spectrum that sums to one."""
+    return _FLOOR * framing.bin_hz / _FLOOR_BAND_HZ
+
+
 def plan_completion(framing: Framing) -> Completion:
     half = framing.size // 2
     return Completion(
         past=framing.past,
-        floor=_FLOOR * framing.sample_rate / framing.size / _FLOOR_BAND_HZ,
+        floor=spectral_floor(framing),
         fold=pad_lanes(np.r_[0.5, np.ones(half - 1), 0.5]),
         fade=pad_lanes(rise(framing.future)[::-1]),
         factor=pad_lanes(np.zeros((2, half + 1))),

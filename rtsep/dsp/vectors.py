@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rtsep.runtime.jit import Floats, kernel
-from rtsep.runtime.simd import LANES, load, splat, store, total
+from rtsep.runtime.jit import Floats, helper, kernel
+from rtsep.runtime.simd import LANES, Lanes, load, splat, store, total
 
 
 @kernel
@@ -83,3 +83,39 @@ def project(rows: NDArray[Any], vector: Floats, out: Floats) -> None:
             c += x * load(rows, i + 2 * width)
             d += x * load(rows, i + 3 * width)
         flat[k], flat[k + 1], flat[k + 2], flat[k + 3] = total(a), total(b), total(c), total(d)
+
+
+@kernel
+def add_product(left: Floats, right: Floats, out: Floats) -> None:
+    """out += left @ right, where `left` has a multiple of four rows and `right` 32 columns."""
+    inner, width = len(right), 2 * LANES
+    for row in range(0, len(left), 4):
+        p, q, r, s, at = left[row], left[row + 1], left[row + 2], left[row + 3], row * width
+        # Eight sums stay in registers, which keeps two multiply-add units busy.
+        a, b, c, d = _four(out, at)
+        e, f, g, h = _four(out, at + 2 * width)
+        for k in range(inner):
+            x, y = load(right, k * width), load(right, k * width + LANES)
+            a, b, c, d = a + p[k] * x, b + p[k] * y, c + q[k] * x, d + q[k] * y
+            e, f, g, h = e + r[k] * x, f + r[k] * y, g + s[k] * x, h + s[k] * y
+        _store_four(out, at, a, b, c, d)
+        _store_four(out, at + 2 * width, e, f, g, h)
+
+
+@helper
+def _four(values: Floats, at: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    second = at + 2 * LANES
+    return (
+        load(values, at),
+        load(values, at + LANES),
+        load(values, second),
+        load(values, second + LANES),
+    )
+
+
+@helper
+def _store_four(out: Floats, at: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
+    store(out, at, a)
+    store(out, at + LANES, b)
+    store(out, at + 2 * LANES, c)
+    store(out, at + 3 * LANES, d)

@@ -66,6 +66,10 @@ class Framing:
             window[-(self.latency // 2) :] = 1
         return window
 
+    def completed_window(self) -> NDArray[np.floating]:
+        """Over a frame's past and its future, where that is known and needs no prediction."""
+        return np.concatenate([self.analysis_window(), rise(self.future)[::-1]])
+
     def synthesis_window(self) -> NDArray[np.floating]:
         """For the newest `latency` samples."""
         half = rise(self.latency // 2) ** 2

@@ -25,8 +25,9 @@ class Context:
 class BasesDisplay(NamedTuple):
     """Spectra to draw. The activity is each one's share of the sound."""
 
-    spectra: Floats  # (bases, the preset's bands), in the order of the sources
-    counts: Ints  # (sources,): how many each has
+    spectra: Floats  # (bases, bands)
+    owners: Ints  # (bases,): each one's source
+    bands_hz: Floats | None = None  # if they are not the preset's
 
 
 class UnitsDisplay(NamedTuple):

@@ -4,6 +4,8 @@ from rtsep.estimators.auxiva import Auxiva
 from rtsep.estimators.base import Estimator
 from rtsep.estimators.duet import Duet
 from rtsep.estimators.gru.estimator import GruNetwork
+from rtsep.estimators.lstm.estimator import LstmNetwork
 from rtsep.estimators.nmf.estimator import Nmf
+from rtsep.estimators.taught.estimator import TaughtNetwork
 
-KINDS: tuple[type[Estimator], ...] = (Nmf, GruNetwork, Duet, Auxiva)
+KINDS: tuple[type[Estimator], ...] = (LstmNetwork, TaughtNetwork, Nmf, GruNetwork, Duet, Auxiva)

@@ -1,4 +1,4 @@
-"""Learning what each source can sound like."""
+"""Presets of plain NMF, with no network: learning what each source can sound like."""
 
 from collections.abc import Mapping, Sequence
 
@@ -27,7 +27,7 @@ _SHARPENING = 1.14
 _ROUNDS = 20
 # Per source. More would score a little higher; these stay in the processor's second cache.
 _BASES_OF_TWO, _BASES_OF_MORE = 64, 48
-_ITERATIONS_OF_TWO, ITERATIONS_OF_MORE = 6, 14  # a frame of many sources takes longer to settle
+_ITERATIONS_OF_TWO, _ITERATIONS_OF_MORE = 6, 14  # a frame of many sources takes longer to settle
 # The fewer a lone taught sound has, the less of other sounds it can take.
 _BASES_AGAINST_REST, _BASES_OF_REST = 8, 128
 _ADAPTATION_MS = 2000
@@ -83,7 +83,7 @@ def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settin
     emphasis = _emphasis(spectrograms, _WHITENING)
     spectra = [learn_spectra(frames * emphasis, count, settings.beta) for frames in spectrograms]
     if settings.iterations == Settings().iterations:
-        iterations = _ITERATIONS_OF_TWO if len(sounds) == 2 else ITERATIONS_OF_MORE
+        iterations = _ITERATIONS_OF_TWO if len(sounds) == 2 else _ITERATIONS_OF_MORE
         settings = settings.changed(iterations=iterations)
     return Preset(
         tuple(sounds), (0.0,) * len(sounds), settings, bands_hz, (Nmf.of(spectra, emphasis),)
@@ -91,15 +91,15 @@ def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settin
 
 
 def learn_against_rest(
-    names: tuple[str, str], sound: Floats, sample_rate: int, settings: Settings
+    sounds: Mapping[str, Floats], rest: str, sample_rate: int, settings: Settings
 ) -> Preset:
-    """The second source is whatever else sounds, on bases that adapt as it plays."""
+    """The last source is whatever else sounds, on bases that adapt as it plays."""
     bands_hz = taught_bands(sample_rate)
-    frames = spectrogram(sound, sample_rate, settings, bands_hz)
-    emphasis = _emphasis([frames], _WHITENING_AGAINST_REST)
-    taught = learn_spectra(frames * emphasis, _BASES_AGAINST_REST, settings.beta)
-    bases = Nmf.of([taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
+    spectrograms = [spectrogram(x, sample_rate, settings, bands_hz) for x in sounds.values()]
+    emphasis = _emphasis(spectrograms, _WHITENING_AGAINST_REST)
+    taught = [learn_spectra(x * emphasis, _BASES_AGAINST_REST, settings.beta) for x in spectrograms]
+    bases = Nmf.of([*taught, _open_spectra(len(bands_hz), _BASES_OF_REST)], emphasis)
     settings = settings.changed(
         adaptation_ms=settings.adaptation_ms or _ADAPTATION_MS, mask_exponent=2.5
     )
-    return Preset(names, (0.0, 0.0), settings, bands_hz, (bases,))
+    return Preset((*sounds, rest), (0.0,) * (len(sounds) + 1), settings, bands_hz, (bases,))

@@ -5,13 +5,16 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from rtsep.dsp.scores import improvement_db
+from rtsep.estimators.nmf.estimator import Nmf
+from rtsep.learning.stand_ins import stand_ins
 from rtsep.offline.options import separate
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
 
+UNTAUGHT = ""  # which no source can be called
 _PIECES, _HELD_BACK = 3, 0.15
 _REMIX_SECONDS = 5
-_CHOICES = {"mask_exponent": (1.0, 1.5, 2.0, 3.0), "kappa": (0.0, 0.25, 1.0)}
+_EXPONENTS, _KAPPAS = (1.0, 1.5, 2.0, 3.0), (0.0, 0.25, 1.0)
 # On a few seconds, a smaller gain is chance; and a kappa of zero costs less to run.
 _WORTHWHILE_DB = 0.02
 
@@ -26,32 +29,30 @@ def hold_back(audio: Floats) -> tuple[Floats, Floats]:
 
 
 class ValidationMixture:
-    """A mixture whose true stems are known. Sources that it does not name are silent."""
+    """A mixture whose true stems are known. One named UNTAUGHT sounds, but is not scored."""
 
     def __init__(self, stems: Mapping[str, Floats], sample_rate: int) -> None:
-        self._stems = {name: stem for name, stem in stems.items() if stem.any()}
+        self._stems = {
+            name: stem for name, stem in stems.items() if stem.any() and name != UNTAUGHT
+        }
         self._mixture, self._sample_rate = np.sum(list(stems.values()), axis=0), sample_rate
 
     @classmethod
     def at_equal_levels(
         cls, held_back: Mapping[str, Floats], sample_rate: int, seconds: float = _REMIX_SECONDS
     ) -> "ValidationMixture":
-        samples = min(int(seconds * sample_rate), max(map(len, held_back.values())))
-        stems = {name: _spanning(audio, samples) for name, audio in held_back.items()}
+        """A lone sound is set against synthetic ones."""
+        samples = int(seconds * sample_rate)
+        if len(held_back) == 1:
+            held_back = {**held_back, UNTAUGHT: stand_ins(samples, sample_rate)}
+        samples = min(samples, max(map(len, held_back.values())))
+        stems = {name: spanning(audio, samples) for name, audio in held_back.items()}
         return cls(
             {name: x / (x.std() + np.float32(1e-12)) for name, x in stems.items()}, sample_rate
         )
 
-    def error_db(self, preset: Preset) -> float:
-        """The level of what is in the wrong stem. Unlike a score, one source is enough for it."""
-        estimates = separate(self._mixture, self._sample_rate, preset, live=True)
-        errors = [np.var(estimates[name] - truth) + 1e-12 for name, truth in self._stems.items()]
-        return float(np.mean(10 * np.log10(errors or 1)))
-
     def scores_db(self, preset: Preset) -> dict[str, float]:
-        """The SI-SDR that each source gains, if at least two sound."""
-        if len(self._stems) < 2:
-            return {}
+        """The SI-SDR that each source gains."""
         estimates = separate(self._mixture, self._sample_rate, preset, live=True)
         return {
             x: improvement_db(estimates[x], true, self._mixture) for x, true in self._stems.items()
@@ -61,7 +62,7 @@ class ValidationMixture:
         return float(np.mean(list(self.scores_db(preset).values()) or 0))
 
 
-def _spanning(audio: Floats, samples: int) -> Floats:
+def spanning(audio: Floats, samples: int) -> Floats:
     """`samples` of it: looped if it is short, and taken from all along it if it is long."""
     if len(audio) <= samples:
         return np.resize(audio, samples)
@@ -70,9 +71,10 @@ def _spanning(audio: Floats, samples: int) -> Floats:
 
 
 def tune(preset: Preset, trial: ValidationMixture, on_progress: Callable[[float], None]) -> Preset:
-    """Pick the mask exponent, then kappa. The plain Wiener mask (2 and 0) is among the choices."""
+    """Pick a plain NMF's mask exponent, then kappa. The Wiener mask (2 and 0) is a choice."""
     best_db = trial.mean_db(preset)
-    candidates = [(name, value) for name, values in _CHOICES.items() for value in values]
+    candidates = [("mask_exponent", value) for value in _EXPONENTS if preset.find(Nmf)]
+    candidates += [("kappa", value) for value in _KAPPAS]
     for done, (name, value) in enumerate(candidates, 1):
         if value != getattr(preset.settings, name):
             candidate = preset.with_settings(**{name: value})

@@ -23,6 +23,7 @@ class SymmetricStft:
     sample_rate: int
     hop: int
     overlaps: int = 4
+    root: bool = False  # the square root of the window, whatever the overlap
 
     @classmethod
     def of(cls, sample_rate: int, window_ms: float, overlaps: int = 4) -> "SymmetricStft":
@@ -48,7 +49,7 @@ class SymmetricStft:
     def window(self) -> Floats:
         """Hann, or its square root where only two frames overlap."""
         sine = np.sin(np.pi * np.arange(self.size) / self.size)
-        window = sine if self.overlaps == 2 else sine**2
+        window = sine if self.root or self.overlaps == 2 else sine**2
         return (window * np.sqrt(self.hop / (window @ window))).astype(np.float32)
 
     def frames(self, audio: Floats) -> Floats:

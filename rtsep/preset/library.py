@@ -24,12 +24,16 @@ LIVE_METHODS = {
 }
 
 
+def shipped_folder() -> Path:
+    return Path(str(files("rtsep.shipped")))
+
+
 def user_folder() -> Path:
     return user_data_path("rtsep", appauthor=False) / "presets"
 
 
 def named_presets() -> dict[str, Path]:
-    folders = Path(str(files("rtsep.shipped"))), user_folder()
+    folders = shipped_folder(), user_folder()
     return {path.stem: path for folder in folders for path in sorted(folder.glob(f"*{SUFFIX}"))}
 
 

@@ -22,7 +22,6 @@ def _list_estimators(manifest: Json, members: Collection[str]) -> Json:
         estimators.append(
             {"kind": "gru", "with_prior": "bases" in folders}
             | arrays("network", "bands_hz", *layers, *(f"{layer}_affine" for layer in layers))
-            | {"activation_moments": "network/experience.npy"}
         )
     return manifest | {"bands_hz": "bands_hz.npy", "estimators": estimators}
 

@@ -19,10 +19,10 @@ _LEVEL_MEMORY_MS = 500
 _BACKGROUND_RISE_MS, _BACKGROUND_FALL_MS = 1000, 100
 
 
-def layer_shapes(
+def _layer_shapes(
     *, bands: int, sources: int, units: int, layers: int, with_prior: bool
 ) -> dict[str, tuple[int, int]]:
-    """Each layer's (outputs, inputs): for the file, the kernel and training."""
+    """Each layer's (outputs, inputs)."""
     features = OWN_FEATURES + sources if with_prior else OWN_FEATURES
     return {
         "first": (units, features * padded(bands)),
@@ -43,9 +43,6 @@ class GruNetwork(Estimator):
     recurrent_affine: Floats
     last: NDArray[np.int8]
     last_affine: Floats
-    # (sources, units, units): the second moment of the last layer's input while each source
-    # sounds. Last-layer adaptation uses it to leave alone what the network already knows.
-    activation_moments: Floats
 
     kind = "gru"
     state_type = GruState
@@ -60,13 +57,16 @@ class GruNetwork(Estimator):
     def layers(self) -> int:
         return self.recurrent_affine.size // (12 * self.units)
 
+    @property
+    def sources(self) -> int:
+        """It knows this many of the preset's first sources."""
+        return self.last_affine.size // (4 * padded(self.bands_hz.size))
+
     def check(self, context: Context) -> None:
         check_bands(self.bands_hz)
-        sources, units = len(context.sources), self.units
+        sources, units = min(max(self.sources, 2), len(context.sources)), self.units
         require(units and units % LANES == 0, f"a network's units must be a multiple of {LANES}")
-        moments = self.activation_moments
-        check_array("activation_moments", moments, np.float32, (sources, units, units))
-        shapes = layer_shapes(
+        shapes = _layer_shapes(
             bands=len(self.bands_hz),
             sources=sources,
             units=units,
@@ -101,7 +101,7 @@ class GruNetwork(Estimator):
             gates=padded_zeros(6 * self.units),
             output=padded_zeros(len(self.last) // bands, bands),
             coarse=padded_zeros(bands),
-            fine=padded_zeros(len(context.sources), len(context.bands_hz)),
+            fine=padded_zeros(self.sources, len(context.bands_hz)),
         )
 
     def stages(self, context: Context) -> list[str]:

@@ -77,7 +77,7 @@ def describe(gru: GruState, estimate: Estimate) -> None:
         store(features[0], at, contrast * 0.3 - 0.3)
         store(features[1], at, (log_power - gru.log_level) * 0.15 + 0.7)
     if len(features) > OWN_FEATURES:
-        softmax(estimate.log_powers, gru.fine)
+        softmax(estimate.log_powers[: len(gru.fine)], gru.fine)
         for source in range(len(gru.fine)):
             pool(gru.bands, gru.fine[source], features[OWN_FEATURES + source])
 
@@ -119,7 +119,7 @@ def refine(gru: GruState, _: OnlineStft, estimate: Estimate) -> None:
     describe(gru, estimate)
     _forward(gru)
     contrast, coarse, fine = gru.features[0], gru.coarse, gru.fine[0]
-    for source in range(len(estimate.log_powers)):
+    for source in range(len(gru.fine)):
         offset, slope = gru.output[2 * source], gru.output[2 * source + 1]
         for at in range(0, len(coarse), LANES):
             store(coarse, at, load(offset, at) + load(slope, at) * load(contrast, at))

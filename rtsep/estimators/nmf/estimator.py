@@ -25,7 +25,7 @@ class Nmf(Estimator):
     """The dictionary of bases. How it is fitted is in the preset's `Settings`."""
 
     spectra: Floats  # (bases, bands), in the order of the sources
-    counts: Ints  # (sources,): how many each has
+    counts: Ints  # how many each of the preset's first sources has
     emphasis: Floats  # (bands,): spectra are weighted by this before they are factorised
 
     kind = "nmf"
@@ -39,7 +39,8 @@ class Nmf(Estimator):
 
     def check(self, context: Context) -> None:
         bands = len(context.bands_hz)
-        check_array("counts", self.counts, np.int32, (len(context.sources),), low=1)
+        known = min(max(self.counts.size, 2), len(context.sources))
+        check_array("counts", self.counts, np.int32, (known,), low=1)
         count = limits.BASES.check_whole(int(self.counts.sum()))
         check_array("spectra", self.spectra, np.float32, (count, bands), low=0)
         require((self.spectra.sum(axis=1) > 1e-6).all(), "no basis may be empty")
@@ -76,7 +77,9 @@ class Nmf(Estimator):
         return ["NMF", "adaptive bases"] if context.settings.adaptation_ms else ["NMF"]
 
     def display(self) -> BasesDisplay:
-        return BasesDisplay(self.spectra, self.counts)
+        return BasesDisplay(
+            self.spectra, np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
+        )
 
     def activity(self, state: NmfState) -> Floats:
         return state.activations

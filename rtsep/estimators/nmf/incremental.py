@@ -107,7 +107,7 @@ def refine(nmf: NmfState, _: OnlineStft, estimate: Estimate) -> None:
     observe(nmf, estimate.power)
     for _round in range(nmf.iterations):
         update(nmf)
-    for source in range(len(estimate.log_powers)):
+    for source in range(len(nmf.bounds) - 1):
         row, model = estimate.log_powers[source], nmf.model
         source_model(nmf, source, model)
         for at in range(0, len(row), LANES):

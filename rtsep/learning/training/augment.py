@@ -1,94 +1,176 @@
-"""Random changes that make a little audio stand for much more."""
+"""Random changes that make a little audio stand for much more, for many streams at once.
 
+Nothing here reads a value back from the device, so that it can all be part of a CUDA graph.
+Per-stream values have shape (streams, 1).
+"""
+
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.signal
-import soxr
-from numpy.random import Generator
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from rtsep.runtime.jit import Floats
+RATE = 48000  # excerpts are read at this rate, and leave `Excerpts.audio` at any
+# Equaliser curves are decibels at these frequencies.
+CURVE_POINTS, CURVE_OCTAVES, CURVE_LOWEST_HZ = 84, 10.375, 18.75
 
 
-class Clip(NamedTuple):
-    samples: NDArray[np.float32] | NDArray[np.int16]  # mono
+class Recording(NamedTuple):
+    samples: NDArray[Any]  # mono
     sample_rate: int
 
 
-def rms(audio: Floats) -> float:
-    return float(np.sqrt(audio @ audio / len(audio)))
+class Spans(NamedTuple):
+    """Per stream, a stretch of a `Pool` that is read in a loop."""
+
+    first: Tensor
+    length: Tensor
+    rate: Tensor
+
+    def split(self, share: Tensor) -> tuple["Spans", "Spans"]:
+        """`share` of each span, from one end or the other, and what remains."""
+        length, at_end = (self.length * share).floor(), chance(len(share), 0.5)
+        left = self.length - length
+        return (
+            Spans(self.first + left * at_end, length, self.rate),
+            Spans(self.first + length * ~at_end, left, self.rate),
+        )
 
 
-def at_level(audio: Floats, level_db: float = 0.0) -> Floats:
-    """Scaled to this RMS level. Silence stays silent."""
-    return audio * (10 ** (level_db / 20) / (rms(audio) + 1e-12))
+def chance(streams: int, probability: float | Tensor) -> Tensor:
+    return torch.rand(streams, 1) < probability
 
 
-def pick(rng: Generator, clips: Sequence[Clip], power: float = 1.0) -> Clip:
-    """A clip, with chances in proportion to its duration raised to `power`."""
-    weights = np.array([len(clip.samples) / clip.sample_rate for clip in clips]) ** power
-    return clips[rng.choice(len(clips), p=weights / weights.sum())]
+def uniform(streams: int, low: float, high: float) -> Tensor:
+    return low + (high - low) * torch.rand(streams, 1)
 
 
-def excerpt(clip: Clip, position: float, speed: float, sample_rate: int, samples: int) -> Floats:
-    """From `position` (0 to 1) on, looping; `speed` changes tempo and pitch together."""
-    source_rate = round(clip.sample_rate * speed / 50) * 50  # round ratios resample faster
-    needed = int(samples * source_rate / sample_rate) + 16
-    start = int(position * len(clip.samples))
-    piece = clip.samples[start : start + needed].astype(np.float32)
-    looped = np.resize(clip.samples[: needed - len(piece)], needed - len(piece))
-    piece = np.concatenate([piece, looped], dtype=np.float32)
-    return soxr.resample(piece, source_rate, sample_rate, "MQ")[:samples]
+def log_uniform(streams: int, low: float, high: float) -> Tensor:
+    return uniform(streams, math.log(low), math.log(high)).exp()
 
 
-def random_excerpt(
-    rng: Generator, clip: Clip, semitones: float, sample_rate: int, samples: int
-) -> Floats:
-    speed = 2 ** (rng.triangular(-1, 0, 1) * semitones / 12)
-    return excerpt(clip, rng.random(), speed, sample_rate, samples)
+def triangular(streams: int, width: float | Tensor) -> Tensor:
+    return width * (torch.rand(streams, 1) - torch.rand(streams, 1))
 
 
-def colour(rng: Generator, audio: Floats, sample_rate: int, depth_db: float) -> Floats:
-    """A microphone's colour: a bell and a shelf at random frequencies, each up to ±`depth_db`."""
-    bell, shelf = np.pi * np.exp(rng.uniform(np.log([80, 60]), np.log([7000, 3500]))) / sample_rate
-    bell_gain, shelf_gain = 10 ** (rng.triangular(-1, 0, 1, 2) * depth_db / 40)
-    bell = min(bell, 1.4)
-    width, cos = np.sin(2 * bell) / (2 * rng.uniform(0.5, 2)), -2 * np.cos(2 * bell)
-    zero, pole = np.tan(shelf) * shelf_gain, np.tan(shelf) / shelf_gain
-    boost, cut = width * bell_gain, width / bell_gain
-    sections = np.array(
-        [
-            [1 + boost, cos, 1 - boost, 1 + cut, cos, 1 - cut],
-            [zero + 1, zero - 1, 0, pole + 1, pole - 1, 0],
-        ]
-    )
-    return _filtered(sections / sections[:, 3:4], audio)
+def gain(level_db: Tensor) -> Tensor:
+    return (level_db * (math.log(10) / 20)).exp()
 
 
-def band_limit(audio: Floats, sample_rate: int, low_hz: float, top_rate: int) -> Floats:
-    """As if through a channel that cuts the bass and runs at `top_rate`. Time is the last axis."""
-    if low_hz:
-        high_pass = scipy.signal.butter(2, low_hz, "highpass", fs=sample_rate, output="sos")
-        audio = _filtered(high_pass, audio)
-    if top_rate < sample_rate:
-        narrow = soxr.resample(np.pad(audio.T, ((0, 64), (0, 0))), sample_rate, top_rate)
-        audio = soxr.resample(narrow, top_rate, sample_rate).T[:, : audio.shape[-1]]
-    return audio
+def rms(audio: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(audio, dim=-1, keepdim=True) * audio.shape[-1] ** -0.5
 
 
-def in_room(rng: Generator, audio: Floats, room: Clip, sample_rate: int) -> Floats:
-    """Add the room's reverberation, shortened at random and 3 to 20 dB under the direct sound."""
-    response = room.samples[int(np.abs(room.samples).argmax()) + room.sample_rate // 500 :]
-    response = response[: room.sample_rate // 2].astype(np.float32)
-    response = soxr.resample(response, room.sample_rate * rng.uniform(0.8, 1.25), sample_rate, "QQ")
-    response *= np.exp(np.arange(len(response)) * (-rng.uniform(2, 30) / sample_rate))
-    response *= 10 ** (-rng.uniform(3, 20) / 20) / np.linalg.norm(response)
-    wet = scipy.signal.fftconvolve(audio, np.pad(response, (sample_rate // 500, 0)))
-    return audio + wet[: len(audio)]
+def at_level(audio: Tensor, amplitude: Tensor | float = 1.0) -> Tensor:
+    """Scaled to this RMS. Silence stays silent."""
+    return audio * (amplitude / (rms(audio) + 1e-9))
 
 
-def _filtered(sections: NDArray[np.float64], audio: Floats) -> Floats:
-    # The offset keeps a filter's decay into silence clear of denormals.
-    return scipy.signal.sosfilt(sections, audio + np.float32(1e-10)).astype(np.float32)
+def curve_hz() -> Tensor:
+    return CURVE_LOWEST_HZ * torch.linspace(0, CURVE_OCTAVES, CURVE_POINTS).exp2()
+
+
+def interpolated(points: Tensor, position: Tensor) -> Tensor:
+    """Each row of `points` at the same fractional indices."""
+    below = position.clamp(0, points.shape[-1] - 1.001)
+    index = below.long()
+    return points[:, index].lerp(points[:, index + 1], below - index)
+
+
+def wander(streams: int, points: int, length: int) -> Tensor:
+    """Straight lines between normal deviates."""
+    return interpolated(torch.randn(streams, points), torch.linspace(0, points - 1, length))
+
+
+def colour_db(streams: int, depth_db: float) -> Tensor:
+    """A smooth random curve that seldom passes ±`depth_db`."""
+    curve = wander(streams, 4, CURVE_POINTS) + 0.7 * wander(streams, 12, CURVE_POINTS)
+    return curve * uniform(streams, 0, depth_db / 1.8)
+
+
+def high_pass_db(corner_hz: Tensor, order: int = 2) -> Tensor:
+    return -10 * (1 + (corner_hz / curve_hz()) ** (2 * order)).log10()
+
+
+def bins_hz(samples: int, rate: int) -> Tensor:
+    return torch.arange(samples // 2 + 1) * (rate / samples)
+
+
+def response(curve_db: Tensor, hz: Tensor) -> Tensor:
+    position = (hz / CURVE_LOWEST_HZ).log2() * ((CURVE_POINTS - 1) / CURVE_OCTAVES)
+    return interpolated(gain(curve_db), position)
+
+
+def low_pass(top_hz: Tensor, hz: Tensor) -> Tensor:
+    """As steep as a resampler's."""
+    return ((1 - hz / top_hz) * 25).clamp(0, 1)
+
+
+def filtered(audio: Tensor, spectrum: Tensor) -> Tensor:
+    return torch.fft.irfft(torch.fft.rfft(audio) * spectrum, audio.shape[-1])
+
+
+def pause(streams: int, samples: int, rate: int, seconds: Tensor) -> Tensor:
+    """An envelope with a gap of `seconds`, which begins and ends in 5 to 40 ms."""
+    centre = uniform(streams, 0, samples / rate)
+    distance = (torch.arange(samples) / rate - centre).abs() - seconds / 2
+    return (distance / uniform(streams, 0.005, 0.04)).clamp(0, 1).maximum((seconds <= 0).float())
+
+
+def overdriven(audio: Tensor, driven: Tensor) -> Tensor:
+    """Where `driven`, clipped at 0.3 to 3 times its RMS, hard or softly."""
+    limit = rms(audio) * log_uniform(len(audio), 0.3, 3) + 1e-9
+    scaled = audio / limit
+    clipped = torch.where(chance(len(audio), 0.5), scaled.clamp(-1, 1), scaled.tanh())
+    return torch.where(driven, clipped * limit, audio)
+
+
+def sometimes_reversed(stems: Tensor) -> Tensor:
+    """So that a network can also run backwards through a file."""
+    return torch.where(chance(len(stems), 0.08)[:, None], stems.flip(-1), stems)
+
+
+class Pool:
+    """Recordings end to end, each at its own rate and about the same level."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        lengths = np.array([len(each.samples) for each in recordings])
+        self.firsts, self.lengths = np.cumsum(lengths) - lengths, lengths
+        self.rates = np.array([each.sample_rate for each in recordings])
+        self._samples = torch.zeros(int(lengths.sum()) + 1, dtype=torch.float16)
+        for first, each in zip(self.firsts, recordings, strict=True):
+            samples = torch.tensor(each.samples).float()
+            self._samples[first : first + len(samples)] = at_level(samples - samples.mean())
+
+    def read(
+        self,
+        spans: Spans,
+        semitones: Tensor,
+        rate: int,
+        samples: int,
+        *,
+        start: Tensor | None = None,
+        vibrato: Tensor | None = None,
+    ) -> Tensor:
+        """The spectra of excerpts whose tempo and pitch change together, for `irfft`.
+
+        `start` is a share of the span, and `vibrato` a depth in semitones.
+        """
+        streams, speed = len(semitones), (semitones / 12).exp2()
+        times = torch.arange(round(samples * RATE / rate), dtype=torch.float64)
+        if vibrato is not None:
+            radians = uniform(streams, 4.5, 7) * (math.tau / RATE)
+            times = times + (times.float() * radians).sin() * (vibrato * 0.058 / radians)
+        start = torch.rand(streams, 1) if start is None else start
+        position = torch.addcmul(start * spans.length, times, spans.rate * speed / RATE)
+        position = position.remainder_(spans.length - 1).add_(spans.first)
+        index = position.long()
+        below, above = self._samples[index].float(), self._samples[1:][index].float()
+        audio = below.lerp(above, position.frac_().float())
+        hz, read_rate = bins_hz(samples, rate), spans.rate.float() * speed
+        # Linear interpolation dulls the treble, and mirrors the spectrum above it.
+        repair = low_pass(read_rate / 2, hz) / (hz / read_rate).clamp(max=0.5).sinc().square()
+        return torch.fft.rfft(audio, norm="forward")[:, : len(hz)] * (repair * samples)

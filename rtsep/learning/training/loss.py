@@ -1,46 +1,77 @@
-"""How far estimated stems are from the truth. Mixtures have unit RMS; time is the last axis."""
+"""How far estimated stems are from the truth, in decibels. Mixtures have about unit RMS.
 
-import jax.numpy as jnp
-import numpy as np
-from jax import Array
+Stems are (streams, sources, samples).
+"""
 
-_COMPRESSION = 0.3  # about how loudness grows with magnitude
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from rtsep.learning.training.analysis import power_of
+
 _HOP_SECONDS = 0.016
-_THIRD_OCTAVE_EDGES_HZ = 150 * 2 ** ((np.arange(16) - 0.5) / 3)
-_SYLLABLES_SECONDS = 0.35
-_ENVELOPE_WEIGHT = 3.0
-_LOST_WEIGHT = 2.5  # in doubt, as at a word's onset, a leak is the lesser harm
+_COMPRESSION = 0.3  # about how loudness grows with magnitude
+_PHASE_SHARE = 0.3
+_LOST_WEIGHT = 1.5  # in doubt, as at a word's onset, a leak is the lesser harm
+_TREBLE_HZ, _TREBLE_WEIGHT = 8000, 0.3
+_SYLLABLES_FRAMES, _THIRD_OCTAVES = 24, 15
 
 
-def error_db(estimates: Array, stems: Array) -> Array:
-    """It levels off 30 dB under the stem and 28 dB under the mixture, or easy cases would rule."""
-    limit = 1e-3 * jnp.mean(stems**2, axis=-1) + 1.5e-3
-    return 10 * jnp.log10(jnp.mean((estimates - stems) ** 2, axis=-1) + limit).mean()
+class Loss(NamedTuple):
+    """The weight of each term."""
+
+    waveform: float
+    spectrum: float  # compressed, so that quiet leaks and lost consonants count
+    envelope: float = 0.0  # third octaves' rise and fall, as STOI has them
+    failure: float = 0.0  # the error's amplitude: in decibels alone, a hard case is given up
+    floor: float = 5e-4  # under the mixture's power, where the waveform's error levels off
+
+    def __call__(self, estimates: Tensor, stems: Tensor, mixture: Tensor, rate: int) -> Tensor:
+        level = mixture.square().mean(-1, keepdim=True) + 0.01
+        error = (estimates - stems).square().mean(-1) / level + self.floor
+        total = self.waveform * 10 * error.log10() + self.failure * error.sqrt()
+        ours, true, mixed = (_spectrogram(x, rate) for x in (estimates, stems, mixture[:, None]))
+        hz = torch.arange(ours.shape[-1]) / (2 * _HOP_SECONDS)
+        total = total + self.spectrum * _compressed_error_db(ours, true, mixed, hz)
+        if self.envelope:
+            shape = _envelopes(power_of(ours), hz) - _envelopes(power_of(true), hz)
+            total = total + self.envelope * shape.square().sum(-2).mean((-2, -1))
+        return total.mean()
 
 
-def _power_spectrogram(audio: Array, hop: int) -> Array:
-    halves = audio[:, : audio.shape[1] // hop * hop].reshape(len(audio), -1, hop)
-    window = np.hanning(2 * hop).astype(np.float32) / hop
-    spectra = jnp.fft.rfft(jnp.concatenate([halves[:, :-1], halves[:, 1:]], axis=-1) * window)
-    return spectra.real**2 + spectra.imag**2 + 1e-9
+def _spectrogram(audio: Tensor, rate: int) -> Tensor:
+    hop = round(_HOP_SECONDS * rate)
+    return torch.fft.rfft(audio.unfold(-1, 2 * hop, hop) * (torch.hann_window(2 * hop) / hop))
 
 
-def _envelopes(power: Array) -> Array:
-    """Each third octave's rise and fall over a few syllables, as a vector of length under one."""
-    band = np.digitize(np.arange(power.shape[-1]) / (2 * _HOP_SECONDS), _THIRD_OCTAVE_EDGES_HZ)
-    envelopes = jnp.sqrt(power @ (band[:, None] == np.arange(1, 16)).astype(np.float32))
-    frames = round(_SYLLABLES_SECONDS / _HOP_SECONDS)
-    envelopes = envelopes[:, : power.shape[1] // frames * frames].reshape(-1, frames, 15)
-    envelopes -= envelopes.mean(axis=1, keepdims=True)
-    return envelopes / jnp.sqrt(jnp.sum(envelopes**2, axis=1, keepdims=True) + 1e-4)
-
-
-def perceptual_error(estimates: Array, stems: Array, sample_rate: int) -> Array:
-    """What a waveform's error overlooks: quiet leaks, lost consonants and flattened syllables."""
-    ours, true = (
-        _power_spectrogram(x, int(_HOP_SECONDS * sample_rate)) for x in (estimates, stems)
+def _compressed_error_db(ours: Tensor, true: Tensor, mixed: Tensor, hz: Tensor) -> Tensor:
+    powers = [power_of(x) + 1e-9 for x in (ours, true, mixed)]
+    a, b, whole = (power ** (_COMPRESSION / 2) for power in powers)
+    cosine = (ours * true.conj()).real * (powers[0] * powers[1]).rsqrt()
+    # Where either is at the floor, there is no phase to compare.
+    turned = 2 * a * b * (1 - cosine) * (torch.minimum(powers[0], powers[1]) > 1e-8)
+    error = (a - b).square() * torch.where(a < b, _LOST_WEIGHT, 1.0) + _PHASE_SHARE * turned
+    weights = torch.where(hz < _TREBLE_HZ, 1.0, _TREBLE_WEIGHT)
+    return (
+        10
+        * (
+            (error * weights).sum((-2, -1)) / (whole.square() * weights).sum((-2, -1)) + 0.012
+        ).log10()
     )
-    excess = ours ** (_COMPRESSION / 2) - true ** (_COMPRESSION / 2)
-    loudness = excess**2 * jnp.where(excess < 0, _LOST_WEIGHT, 1)
-    shape = (_envelopes(ours) - _envelopes(true)) ** 2
-    return loudness.sum(axis=-1).mean() + _ENVELOPE_WEIGHT * shape.sum(axis=1).mean()
+
+
+def _envelopes(power: Tensor, hz: Tensor) -> Tensor:
+    """Each third octave's level over a few syllables, as a vector of length under one."""
+    bands = (3 * (hz / 150).log2()).round()[:, None] == torch.arange(_THIRD_OCTAVES)
+    frames = power.shape[-2] // _SYLLABLES_FRAMES * _SYLLABLES_FRAMES
+    envelopes = (power[..., :frames, :] @ bands.float() + 1e-8).sqrt()
+    envelopes = envelopes.unflatten(-2, (-1, _SYLLABLES_FRAMES))
+    envelopes = envelopes - envelopes.mean(-2, keepdim=True)
+    return envelopes * (envelopes.square().sum(-2, keepdim=True) + 3e-4).rsqrt()
+
+
+def si_sdr_db(estimates: Tensor, stems: Tensor) -> Tensor:
+    fitted = stems * ((estimates * stems).sum(-1) / (stems.square().sum(-1) + 1e-9))[..., None]
+    energies = (x.square().sum(-1) + 1e-9 for x in (fitted, estimates - fitted))
+    return 10 * (next(energies) / next(energies)).log10()

@@ -1,63 +1,107 @@
-"""The tracker's network in JAX: what `rtsep.estimators.gru` computes, in a form that trains."""
+"""The band-split LSTM in PyTorch: what `rtsep.estimators.lstm` computes, in a form that trains."""
 
-from typing import Any
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import linear
 
-import jax
-import jax.numpy as jnp
-from jax import Array
+from rtsep.estimators.lstm.shapes import (
+    BANDS,
+    CHANNELS,
+    FULL_BAND_UNITS,
+    HEADS,
+    SUMMARY,
+    TOKEN_BANDS,
+    TOKENS,
+    Shapes,
+)
+from rtsep.learning.training.lstm import State, lstm
 
-from rtsep.learning.training.weights import Parameters
-
-
-def _dense(layer: dict[str, Array], x: Array) -> Array:
-    return x @ layer["weights"] + layer["bias"]
-
-
-def _gru_scan(layer: dict[str, Array], new: Array, nudge: Array, state: Array) -> Array:
-    def step(state: Array, inputs: tuple[Array, Array]) -> tuple[Array, Array]:
-        new_reset, new_keep, new_value = jnp.split(inputs[0], 3, axis=-1)
-        old_reset, old_keep, old_value = jnp.split(_dense(layer, state) + inputs[1], 3, axis=-1)
-        proposal = jnp.tanh(new_value + jax.nn.sigmoid(new_reset + old_reset) * old_value)
-        state = proposal + jax.nn.sigmoid(new_keep + old_keep) * (state - proposal)
-        return state, state
-
-    return jax.lax.scan(step, state, (new, nudge))[1]
+Weights = dict[str, Tensor]
+_GAINS = {"output": 0.0, "film_out": 0.2, "band_out": 0.7, "expand": 0.5, "mix_out": 0.5}
 
 
-@jax.custom_vjp
-def _gru(layer: dict[str, Array], new: Array, state: Array) -> Array:
-    return _gru_scan(layer, new, jnp.zeros_like(new), state)
+def initial_weights(shapes: Shapes) -> Weights:
+    weights = {}
+    for name, shape in shapes.items():
+        is_matrix = not name.endswith(("_bias", "_costs"))
+        scale = _GAINS.get(name, 1.0) * shape[-2] ** -0.5 if is_matrix else 0.0
+        weights[name] = torch.randn(shape) * scale
+    for name in ("band_lstm_bias", "full_lstm_bias"):  # memories from one step to about a hundred
+        gates = weights[name].unflatten(-1, (4, -1))
+        gates[:, 1] = torch.linspace(-0.5, 4.5, gates.shape[-1])
+        gates[:, 0] = -0.6 * gates[:, 1]
+    distance = torch.arange(TOKENS)[:, None] - torch.arange(TOKENS)
+    weights["mix"] *= 0.3  # each head starts by looking at one neighbour
+    weights["mix"] += 0.6 * torch.stack([distance == step for step in (-2, -1, 1, 2)])
+    weights["film_bias"] += 0.1 * torch.randn(shapes["film_bias"])
+    return weights
 
 
-def _gru_forward(layer: dict[str, Array], new: Array, state: Array) -> tuple[Array, Any]:
-    states, back = jax.vjp(
-        lambda x, nudge: _gru_scan(layer, x, nudge, state), new, jnp.zeros_like(new)
+def to_halves(weights: Weights) -> dict[str, NDArray[np.float16]]:
+    """As a preset holds them."""
+    return {name: x.detach().cpu().numpy().astype(np.float16) for name, x in weights.items()}
+
+
+def from_halves(weights: dict[str, NDArray[np.float16]]) -> Weights:
+    return {name: torch.tensor(x.astype(np.float32)) for name, x in weights.items()}
+
+
+def initial_states(weights: Weights, streams: int) -> list[State]:
+    """In the order of the LSTMs: per block the shared one, and then the full-band one."""
+    sizes = [(streams * TOKENS, CHANNELS), (streams, FULL_BAND_UNITS)] * len(weights["band_lstm"])
+    return [(torch.zeros(size), torch.zeros(size)) for size in sizes[:-1]]
+
+
+def _block(weights: Weights, block: int, x: Tensor, states: list[State]) -> Tensor:
+    """`x` is (steps, streams, tokens, channels). The block's entries in `states` are replaced."""
+    w = {name: each[block] for name, each in weights.items() if block < len(each)}
+    heard, states[2 * block] = lstm(
+        x.flatten(1, 2), w["band_lstm"], w["band_lstm_bias"], states[2 * block]
     )
-    return states, (back, jnp.concatenate([state[None], states[:-1]]))
+    x = x + heard.view_as(x) @ w["band_out"]
+    if "full_lstm" in w:
+        summary = (x @ w["squeeze"]).mT.flatten(2)
+        heard, states[2 * block + 1] = lstm(
+            summary, w["full_lstm"], w["full_lstm_bias"], states[2 * block + 1]
+        )
+        summary = (heard @ w["full_out"]).unflatten(2, (SUMMARY, TOKENS)).mT.contiguous()
+        x = x + summary @ w["expand"]
+    offered = (x @ w["mix_in"]).unflatten(-1, (HEADS, -1))
+    mixed = torch.einsum("sbihc,hio->sbohc", offered, w["mix"])
+    own = linear(x, w["mix_own"].T, w["mix_bias"]).unflatten(-1, (HEADS, -1))
+    return x + (own + mixed).relu().flatten(-2) @ w["mix_out"]
 
 
-def _gru_backward(saved: Any, gradient: Array) -> tuple[Any, ...]:
-    """One large product for the weights' gradient, where autodiff would add one up per hop."""
-    back, previous = saved
-    new, old = back(gradient)
-    layer = {"weights": jnp.einsum("tbi,tbo->io", previous, old), "bias": old.sum(axis=(0, 1))}
-    return layer, new, None
+def log_powers(
+    weights: Weights,
+    features: Tensor,
+    states: list[State],
+    stride: int,
+    film: Tensor | float = 0.0,
+    two_way: bool = False,
+) -> tuple[Tensor, list[State]]:
+    """From (streams, hops, rows, bands) to (streams, outputs, hops, bands), and the next states.
 
-
-_gru.defvjp(_gru_forward, _gru_backward)
-
-
-def log_gains(parameters: Parameters, features: Array, state: Array) -> tuple[Array, Array]:
-    """From features (hops, batch, rows, bands) to (hops, batch, sources, bands) and the next state.
-
-    The state is (layers, batch, units).
+    The core runs once in `stride` hops. `film` is added to `film_bias`, per stream. A `two_way`
+    network runs every second block backwards in time.
     """
-    hops, batch, _, bands = features.shape
-    trunk = jax.nn.relu(_dense(parameters["first"], features.reshape(hops, batch, -1)))
-    recurrent, next_state = parameters["recurrent"], []
-    for from_input, from_state, start in zip(recurrent[::2], recurrent[1::2], state, strict=True):
-        states = _gru(from_state, _dense(from_input, trunk), start)
-        trunk += states
-        next_state.append(states[-1])
-    output = _dense(parameters["last"], trunk).reshape(hops, batch, -1, 2, bands)
-    return output[..., 0, :] + output[..., 1, :] * features[:, :, :1], jnp.stack(next_state)
+    streams, hops, rows, _ = features.shape
+    tokens = features.unflatten(-1, (TOKENS, TOKEN_BANDS)).permute(1, 0, 3, 2, 4)
+    tokens = tokens.reshape(hops // stride, stride, streams, TOKENS, rows * TOKEN_BANDS)
+    x, states = tokens[:, 0].contiguous() @ weights["encoder"], list(states)
+    films = (weights["film_bias"] + film).to(x.dtype).split(CHANNELS, -1)
+    blocks = len(films) // 2
+    for block in range(blocks):
+        x = _block(
+            weights, block, torch.addcmul(films[2 * block + 1], x, 1 + films[2 * block]), states
+        )
+        x = x.flip(0) if two_way else x
+    x = x.flip(0) if two_way and blocks % 2 else x
+    context = x @ weights["context"] + weights["context_bias"].to(x.dtype)
+    hidden = (tokens @ weights["decoder"] + context[:, None]).relu()
+    output = linear(hidden, weights["output"].T, weights["output_bias"]).float()
+    output = output.view(hops, streams, TOKENS, 2, -1, TOKEN_BANDS).permute(3, 1, 4, 0, 2, 5)
+    offsets, slopes = output.reshape(2, streams, -1, hops, BANDS)
+    return offsets + slopes * features[:, None, :, 0], states

@@ -1,45 +1,39 @@
-"""Training a tracker on the user's own examples."""
+"""Fine-tuning the teachable network on the user's own examples."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-import numpy as np
+import torch
 
-from rtsep.dsp.bands import band_centres
-from rtsep.estimators.gru.estimator import GruNetwork
+from rtsep.engine.pipeline import plan_framing
+from rtsep.learning.training.loss import Loss
+from rtsep.learning.training.network import from_halves, to_halves
 from rtsep.learning.training.remixing import ExampleRemix
-from rtsep.learning.training.trainer import Course, Trainer
-from rtsep.learning.training.weights import initial_parameters, to_network
-from rtsep.preset.model import Preset
+from rtsep.learning.training.trainer import Trainer, TrainingConfig
+from rtsep.preset.teachable import Teachable
 from rtsep.runtime.jit import Floats
+from rtsep.settings import Settings
 
-_UNITS, _LAYERS = 128, 1
-_STREAMS, _HOPS, _CHUNKS = 16, 48, 10
-_FRESH_RATE, _TRAINED_RATE = 5e-3, 1e-3
-
-
-def with_tracker(preset: Preset) -> Preset:
-    """One that changes nothing yet."""
-    bands_hz = band_centres(31.25, 2200, preset.bands_hz[-1])
-    parameters = initial_parameters(
-        np.random.default_rng(0),
-        bands=len(bands_hz),
-        sources=len(preset.sources),
-        units=_UNITS,
-        layers=_LAYERS,
-        with_prior=True,
-    )
-    return preset.with_estimator(to_network(parameters, bands_hz)).with_settings(smoothing_ms=0)
+_LOSS = Loss(waveform=1, spectrum=0.2, failure=5)
 
 
 def refine(
-    preset: Preset,
+    start: Teachable,
     sounds: Mapping[str, Floats],
     sample_rate: int,
+    settings: Settings,
     seconds: float,
     on_progress: Callable[[float], None],
-) -> Preset:
-    rate = _TRAINED_RATE if preset.find(GruNetwork) else _FRESH_RATE
-    course = Course(seconds, (sample_rate,) * 2, _STREAMS, _HOPS, _CHUNKS, learning_rate=rate)
-    start = (preset if preset.find(GruNetwork) else with_tracker(preset)).with_settings(kappa=0)
-    trainer = Trainer(start, ExampleRemix(preset.sources, sounds, sample_rate), course)
-    return trainer.train(lambda _: on_progress(trainer.trained_seconds / seconds))
+) -> Teachable:
+    # Little is to be learned above 16 kHz, and frames of half the length train faster.
+    framing = plan_framing(settings, 16000 if sample_rate < 24000 else 32000)
+    config = TrainingConfig(
+        (framing,), _LOSS, learning_rate=1e-3, streams=8, chunk_seconds=0.5, chunks=4, warm_up=8
+    )
+    weights = from_halves(start.weights)
+    with torch.random.fork_rng([]):  # the caller's own random numbers stay as they are
+        torch.manual_seed(0)
+        trainer = Trainer(weights, ExampleRemix(list(sounds.values()), sample_rate), config)
+        for progress in trainer.train(seconds):
+            on_progress(progress)
+    return replace(start, weights=to_halves(weights))

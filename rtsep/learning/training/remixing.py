@@ -1,37 +1,46 @@
-"""Fresh mixtures of the user's own examples."""
+"""Fresh episodes from the user's own examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.random import Generator
+import torch
+from torch import Tensor
 
-from rtsep.learning.training.augment import Clip, at_level, colour, random_excerpt
+from rtsep.learning.training import augment as a
+from rtsep.learning.training.trainer import Lesson, Remixes
 from rtsep.runtime.jit import Floats
 
-_SEMITONES, _COLOUR_DB, _LEVEL_DB = 2.5, 6, 4
-_ABSENT_CHANCE = 0.06
+_EXAMPLE_SECONDS = 10
+_SEMITONES, _COLOUR_DB, _LEVEL_DB = 1.5, 4, 4
+_PLAYS = 0.94  # the chance that a sound is in a mixture
 
 
 class ExampleRemix:
-    """A source without a sound stays silent."""
+    """Each stream finds one of the sounds among all, in audio that the examples leave out."""
 
-    def __init__(
-        self, sources: Sequence[str], sounds: Mapping[str, Floats], sample_rate: int
-    ) -> None:
-        self._sources = len(sources)
-        self._clips = {
-            sources.index(name): Clip(at_level(sound), sample_rate)
-            for name, sound in sounds.items()
-        }
+    def __init__(self, sounds: Sequence[Floats], sample_rate: int) -> None:
+        self._pool = pool = a.Pool([a.Recording(sound, sample_rate) for sound in sounds])
+        rows = np.array([pool.firsts, pool.lengths, pool.rates], np.float64)
+        self._spans = a.Spans(*torch.tensor(rows[..., None]))
 
-    def __call__(self, rng: Generator, sample_rate: int, samples: int) -> Floats:
-        stems, leader = (
-            np.zeros((self._sources, samples), np.float32),
-            rng.choice(list(self._clips)),
+    def _read(self, spans: a.Spans, varied: bool, rate: int, samples: int) -> Tensor:
+        count = len(spans.first)
+        spectra = self._pool.read(spans, a.triangular(count, _SEMITONES * varied), rate, samples)
+        colour = a.response(a.colour_db(count, _COLOUR_DB * varied), a.bins_hz(samples, rate))
+        return torch.fft.irfft(spectra * colour, samples)
+
+    def __call__(self, streams: int, rate: int, samples: int) -> Remixes:
+        count = len(self._spans.first)
+        shown, played = self._spans.split(a.uniform(count, 0.45, 0.6))
+        takes = self._read(a.Spans(*(x.repeat(streams, 1) for x in played)), True, rate, samples)
+        takes *= a.gain(_LEVEL_DB * torch.randn(len(takes), 1)) * a.chance(len(takes), _PLAYS)
+        takes = takes.view(streams, count, samples)
+        own = (torch.arange(streams) + torch.randint(count, (1,))) % count
+        others = (own[:, None] + torch.arange(1, count)) % count
+        found = takes[torch.arange(streams), own]
+        rest = takes.sum(1) - found + 1e-4 * torch.randn_like(found)
+        examples = self._read(shown, False, rate, _EXAMPLE_SECONDS * rate)
+        lesson = Lesson(
+            a.at_level(examples), own, others, torch.ones_like(others, dtype=torch.bool)
         )
-        for source, clip in self._clips.items():
-            if source == leader or rng.random() > _ABSENT_CHANCE:
-                sound = random_excerpt(rng, clip, _SEMITONES, sample_rate, samples)
-                gain = 10 ** (rng.normal(0, _LEVEL_DB) / 20)
-                stems[source] = gain * colour(rng, sound, sample_rate, _COLOUR_DB)
-        return stems
+        return Remixes(torch.stack([found, rest], 1), lesson)

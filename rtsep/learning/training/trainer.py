@@ -1,153 +1,204 @@
-"""Train a preset's tracker on fresh remixes, through the engine's own analysis and synthesis."""
+"""Train a band-split LSTM on fresh remixes, through the engine's analysis and synthesis."""
 
-import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
+from itertools import cycle
+from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
-import numpy as np
-import optax
-from jax import Array
+import torch
+from torch import Tensor
 
-from rtsep.dsp.bands import plan_bands, spread
-from rtsep.estimators.gru.estimator import GruNetwork
-from rtsep.learning.training.batches import Batch, Remix
-from rtsep.learning.training.loss import error_db, perceptual_error
-from rtsep.learning.training.network import log_gains
-from rtsep.learning.training.weights import Parameters, from_network, to_network
-from rtsep.output import replacing
-from rtsep.preset.model import Preset
-from rtsep.runtime.jit import Floats
-from rtsep.runtime.simd import pad_lanes, padded
+from rtsep.dsp.windows import Framing
+from rtsep.estimators.taught.example import embed, example_bases, example_features, film
+from rtsep.estimators.taught.shapes import EMPHASIS, EXAMPLE_STEP_MS, SOURCE_BASES
+from rtsep.learning.training.analysis import Analysis, floats
+from rtsep.learning.training.evidence import evidence
+from rtsep.learning.training.loss import Loss, si_sdr_db
+from rtsep.learning.training.lstm import State
+from rtsep.learning.training.muon import Muon
+from rtsep.learning.training.network import Weights, initial_states, log_powers
 
-_CHECKPOINT_SECONDS = 120
+_FALL = 0.8  # the share of a run over which the learning rate falls to zero
 
 
-@dataclasses.dataclass(frozen=True)
-class Course:
-    """How to train. The learning rate follows the clock, so it ends on time on any machine."""
+class Lesson(NamedTuple):
+    """What the teachable network is shown."""
 
-    seconds: float
-    sample_rates: tuple[int, ...]  # batches at these rates take turns
-    streams: int = 32
-    hops: int = 150  # per step and stream
-    chunks: int = 6  # steps per remix
+    examples: Tensor  # (examples, samples)
+    own: Tensor  # (streams,): the example of the sound that each stream is to find
+    others: Tensor  # (streams, others): the examples of other sounds in it
+    taught: Tensor  # the same shape: whether it is shown them
+
+
+class Remixes(NamedTuple):
+    stems: Tensor  # (streams, sources, samples)
+    lesson: Lesson | None = None
+
+
+# From the number of streams, the sample rate and the length in samples, to new mixtures.
+Remix = Callable[[int, int, int], Remixes]
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    framings: tuple[Framing, ...]  # batches take turns at these
+    loss: Loss
     learning_rate: float = 2e-3
-    weight_decay: float = 0.1
-    perceptual_weight: float = (
-        0.0  # of the first source's `perceptual_error`, beside the error in dB
-    )
+    streams: int = 64
+    chunk_seconds: float = 2.0  # of each stream, per step
+    chunks: int = 3  # steps per remix
+    warm_up: int = 60  # steps
+    two_way: bool = False
 
 
-def _spreading(preset: Preset, network: GruNetwork) -> Floats:
-    """The matrix that does what the engine's `spread` does, from the tracker's bands."""
-    bands = plan_bands(network.bands_hz, preset.bands_hz)
-    matrix = np.zeros((padded(bands.count), padded(len(preset.bands_hz))), np.float32)
-    for unit, row in zip(pad_lanes(np.eye(bands.count)), matrix, strict=False):
-        spread(bands, unit, row)
-    return matrix
+class Batch:
+    """Remixes, analysed as far as that does not depend on the weights."""
+
+    def __init__(self, remixes: Remixes, analysis: Analysis, emphasis: Tensor) -> None:
+        self.analysis, self.lesson, self._emphasis = analysis, remixes.lesson, emphasis
+        mixture = remixes.stems.sum(1)
+        scale = (mixture.square().mean(-1, keepdim=True) + 1e-12).rsqrt()
+        self.mixture, self.stems = mixture * scale, remixes.stems * scale[:, None]
+        self._spectra = analysis.spectra(self.mixture)
+        self._power = analysis.band_power(self._spectra)
+        self._features = analysis.features(self._power)
+        if lesson := remixes.lesson:
+            step = EXAMPLE_STEP_MS * analysis.framing.sample_rate // 1000
+            power = analysis.example_power(lesson.examples, step)
+            bases = example_bases(power, emphasis)
+            self._bases = torch.cat([bases[lesson.own], bases[lesson.others].flatten(1, 2)], 1)
+            present = torch.nn.functional.pad(lesson.taught, (1, 0), value=True)
+            self._present = present[..., None].expand(-1, -1, SOURCE_BASES).flatten(1)
+            shares = lesson.taught / lesson.taught.sum(1, keepdim=True).clamp(min=1)
+            choices = torch.zeros(len(lesson.own), len(bases))
+            self._own = choices.scatter(1, lesson.own[:, None], 1.0)
+            self._others = choices.scatter_add(1, lesson.others, shares)
+            self._example = example_features(torch, power)
+
+    def _film(self, weights: Weights) -> Tensor | float:
+        if not self.lesson:
+            return 0.0
+        embeddings = embed(torch, weights, *self._example).float()
+        own, others = (torch.tensordot(x, embeddings, 1) for x in (self._own, self._others))
+        return film(torch, weights, own, others)
+
+    def separate(
+        self, weights: Weights, hops: slice, states: list[State], two_way: bool, fast: bool = True
+    ) -> tuple[Tensor, slice, list[State]]:
+        """Estimates of all stems but the last, which samples they are of, and the next states."""
+        features, stride = self._features[:, hops], self.analysis.stride
+        if self.lesson:
+            power = self._power[:, hops][:, ::stride]
+            rows = evidence(weights, power, self._emphasis, self._bases, self._present)
+            held = rows[:, :, None].expand(-1, -1, stride, -1, -1).flatten(1, 2)
+            features = torch.cat([held, features], 2)
+        device = features.device.type
+        fast &= device == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        with torch.autocast(device, torch.bfloat16, enabled=fast, cache_enabled=False):
+            features = features.bfloat16() if fast else features
+            logs, states = log_powers(
+                weights, features, states, stride, self._film(weights), two_way
+            )
+        masks = torch.nn.functional.pad(logs, (0, 0, 0, 0, 0, 1)).softmax(1)[:, :-1]
+        estimates = self.analysis.synthesise(self._spectra[:, hops], masks)
+        start = hops.start * self.analysis.framing.hop
+        return estimates, slice(start, start + estimates.shape[-1]), states
+
+    def scored(self, estimates: Tensor, span: slice) -> tuple[Tensor, Tensor, Tensor]:
+        """The estimates, the truth and the mixture. Of two stems, the first says it all."""
+        mixture, stems = self.mixture[:, span], self.stems[..., span]
+        if stems.shape[1] == 2:
+            return estimates, stems[:, :1], mixture
+        return torch.cat([estimates, (mixture - estimates.sum(1))[:, None]], 1), stems, mixture
 
 
 class Trainer:
-    """Continues from the network in `preset`. JAX uses a GPU if it was installed with one."""
+    """Changes `weights` in place, on PyTorch's default device."""
 
-    def __init__(self, preset: Preset, remix: Remix, course: Course) -> None:
-        network = preset.find(GruNetwork)
-        assert network
-        self._preset, self._network, self._course = preset, network, course
-        self._spreading = _spreading(preset, network) if network.with_prior else None
-        shape = course.streams, course.hops, course.chunks
-        self._batches = [Batch(preset, remix, rate, *shape) for rate in course.sample_rates]
-        # Muon's orthogonal steps get further than Adam's in the minutes that a processor has.
-        self._optimiser = optax.chain(
-            optax.clip_by_global_norm(5.0),
-            optax.contrib.muon(1.0, weight_decay=course.weight_decay, consistent_rms=0.2),
-        )
-        self.parameters = from_network(network)
-        self._moments = self._optimiser.init(self.parameters)
-        self.steps, self.trained_seconds = 0, 0.0
+    def __init__(self, weights: Weights, remix: Remix, config: TrainingConfig) -> None:
+        self.weights = {name: x.requires_grad_() for name, x in weights.items()}
+        self.steps, self.loss = 0, torch.zeros(())
+        self._remix, self._config, self._optimiser = remix, config, Muon(weights)
+        self._states, self._rate = initial_states(weights, config.streams), torch.zeros(())
+        self._analyses = {x: self._analysis(x) for x in dict.fromkeys(config.framings)}
 
-    @partial(jax.jit, static_argnums=0)
-    def forward(self, parameters: Parameters, features: Array, prior: Array, state: Array) -> Any:
-        def masks(parameters: Parameters) -> tuple[Array, Array]:
-            gains, next_state = log_gains(parameters, features.swapaxes(0, 1), state)
-            gains = gains.swapaxes(0, 1)
-            log_powers = gains if self._spreading is None else prior + gains @ self._spreading
-            return jax.nn.softmax(log_powers, axis=2), next_state
+    def _analysis(self, framing: Framing) -> tuple[Analysis, Tensor]:
+        hops = 2 * round(500 * self._config.chunk_seconds / framing.hop_ms) * self._config.chunks
+        analysis = Analysis(framing, hops)
+        heard = analysis.band_power(torch.ones(framing.size // 2 + 1, dtype=torch.complex64)) > 0
+        return analysis, floats(EMPHASIS) * heard
 
-        return jax.vjp(masks, parameters, has_aux=True)
+    @torch.no_grad()
+    def batch(self, remix: Remix, framing: Framing) -> Batch:
+        analysis, emphasis = self._analyses[framing]
+        remixes = remix(self._config.streams, framing.sample_rate, analysis.hops * framing.hop)
+        return Batch(remixes, analysis, emphasis)
 
-    @partial(jax.jit, static_argnums=(0, 3))
-    def _loss_and_gradient(self, estimates: Array, stems: Array, sample_rate: int) -> Any:
-        def loss(estimates: Array) -> Array:
-            last = stems.sum(axis=1, keepdims=True) - estimates.sum(axis=1, keepdims=True)
-            value = error_db(jnp.concatenate([estimates, last], axis=1), stems)
-            if weight := self._course.perceptual_weight:
-                value += weight * perceptual_error(estimates[:, 0], stems[:, 0], sample_rate)
-            return value
+    def _round(self, framing: Framing) -> None:
+        """A step on each chunk of new remixes."""
+        config, batch = self._config, self.batch(self._remix, framing)
+        # Half of the streams run on from their last remix, and so learn to follow a change.
+        runs_on = torch.rand(config.streams, 1, 1) < 0.5
 
-        return jax.value_and_grad(loss)(estimates)
+        def kept(x: Tensor) -> Tensor:
+            return (x.view(config.streams, -1, x.shape[-1]).nan_to_num() * runs_on).view_as(x)
 
-    @partial(jax.jit, static_argnums=0)
-    def _descend(
-        self, parameters: Any, moments: Any, back: Any, gradient: Array, rate: Array
-    ) -> Any:
-        updates, moments = self._optimiser.update(back(gradient)[0], moments, parameters)
-        return jax.tree.map(lambda p, u: p + rate * u, parameters, updates), moments
+        states = [(kept(output), kept(cell)) for output, cell in self._states]
+        hops = batch.analysis.hops // config.chunks
+        for start in range(0, batch.analysis.hops, hops):
+            chunk = slice(start, start + hops)
+            estimates, span, after = batch.separate(self.weights, chunk, states, config.two_way)
+            states = states if config.two_way else after
+            loss = config.loss(*batch.scored(estimates, span), framing.sample_rate)
+            gradients = torch.autograd.grad(loss, list(self.weights.values()))
+            self._optimiser.step(list(gradients), self._rate)
+            self.loss.lerp_(loss.detach().nan_to_num(), 0.01)
+        for old, new in zip(self._states, states, strict=True):
+            old[0].copy_(new[0])
+            old[1].copy_(new[1])
 
-    def _learning_rate(self) -> float:
-        """A short warm-up, a plateau, then a long straight fall to zero."""
-        remaining = 1 - self.trained_seconds / self._course.seconds
-        return self._course.learning_rate * min(1, (self.steps + 1) / 20, remaining / 0.7)
+    def _rounds(self) -> list[Callable[[], None]]:
+        """On a GPU each is replayed as a graph, for its thousands of kernels are small."""
+        rounds: dict[Framing, Callable[[], None]] = {}
+        for framing in self._analyses:
+            rounds[framing] = partial(self._round, framing)
+            if self._rate.is_cuda:
+                torch.cuda.synchronize()
+                with torch.cuda.stream(stream := torch.cuda.Stream()):
+                    rounds[framing]()  # compiles kernels and plans transforms
+                with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=stream):
+                    rounds[framing]()
+                rounds[framing] = graph.replay
+        return [rounds[framing] for framing in self._config.framings]
 
-    def step(self, rng: np.random.Generator) -> float:
-        batch = self._batches[self.steps % len(self._batches)]
-        batch.advance(rng)
-        masks, back, state = self.forward(
-            self.parameters, batch.features, batch.log_powers, batch.state
-        )
-        estimates, batch.state = batch.render(np.array(masks)), np.array(state)
-        loss, gradient = self._loss_and_gradient(estimates, batch.stems, batch.framing.sample_rate)
-        gradient = batch.mask_gradient(np.asarray(gradient))
-        self.parameters, self._moments = self._descend(
-            self.parameters, self._moments, back, gradient, np.float32(self._learning_rate())
-        )
-        self.steps += 1
-        return float(loss)
+    def train(self, seconds: float, start: float = 0.0, end: float = 1.0) -> Iterator[float]:
+        """Spend `seconds` on the part of a run from `start` to `end`, and yield its progress.
 
-    def preset(self) -> Preset:
-        network = to_network(
-            self.parameters, self._network.bands_hz, self._network.activation_moments
-        )
-        return self._preset.with_estimator(network)
+        The learning rate follows the clock, so a run ends on time on any machine.
+        """
+        rounds, elapsed = cycle(self._rounds()), 0.0
+        while elapsed < seconds:
+            progress, began = start + (end - start) * elapsed / seconds, time.monotonic()
+            share = min(
+                1, (self.steps + self._config.chunks) / self._config.warm_up, (1 - progress) / _FALL
+            )
+            self._rate.fill_(self._config.learning_rate * share)
+            next(rounds)()
+            self.loss.item()  # waits for the device
+            self.steps += self._config.chunks
+            elapsed += time.monotonic() - began
+            yield progress
 
-    def save(self, path: Path) -> None:
-        leaves = jax.tree.leaves((self.parameters, self._moments))
-        with replacing(path, force=True) as temporary, temporary.open("wb") as file:
-            np.savez(file, self.steps, self.trained_seconds, *leaves)
-
-    def resume(self, path: Path) -> None:
-        with np.load(path) as arrays:
-            steps, seconds, *leaves = arrays.values()
-        structure = jax.tree.structure((self.parameters, self._moments))
-        self.parameters, self._moments = jax.tree.unflatten(structure, leaves)
-        self.steps, self.trained_seconds = int(steps), float(seconds)
-
-    def train(self, on_step: Callable[[float], None], checkpoint: Path | None = None) -> Preset:
-        """Run the rest of the course, from `checkpoint` if it exists. `on_step` gets each loss."""
-        if checkpoint and checkpoint.exists():
-            self.resume(checkpoint)
-        rng = np.random.default_rng(self.steps)
-        start, saved = time.monotonic() - self.trained_seconds, self.trained_seconds
-        while self.trained_seconds < self._course.seconds:
-            on_step(self.step(rng))
-            self.trained_seconds = time.monotonic() - start
-            due = min(saved + _CHECKPOINT_SECONDS, self._course.seconds)
-            if checkpoint and self.trained_seconds >= due:
-                self.save(checkpoint)
-                saved = self.trained_seconds
-        return self.preset()
+    @torch.no_grad()
+    def validate(self, batch: Batch) -> tuple[float, float]:
+        """The loss, and the mean SI-SDR gained on stems within 12 dB of the rest of the mixture."""
+        states = initial_states(self.weights, len(batch.mixture))
+        hops = slice(0, batch.analysis.hops)
+        estimates, span, _ = batch.separate(self.weights, hops, states, self._config.two_way)
+        estimates, stems, mixture = scored = batch.scored(estimates, span)
+        before = si_sdr_db(mixture[:, None], stems)
+        gains = (si_sdr_db(estimates, stems) - before)[(before.abs() < 12) & stems.any(-1)]
+        loss = self._config.loss(*scored, batch.analysis.framing.sample_rate)
+        return float(loss), float(gains.clamp(min=-20).mean())

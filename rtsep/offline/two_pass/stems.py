@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from rtsep.estimators.lstm.estimator import LstmNetwork
 from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.offline.filters.wiener import WienerFilter, shares
 from rtsep.offline.pieces import piece_share, piecewise
@@ -12,6 +13,7 @@ from rtsep.offline.stft import SymmetricStft, mean_power
 from rtsep.offline.two_pass.activations import Activations
 from rtsep.offline.two_pass.passes import Passes
 from rtsep.offline.two_pass.spatial import SpatialFilter
+from rtsep.offline.two_pass.two_way import TwoWay
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
 
@@ -38,12 +40,7 @@ def two_pass_stems(
     sample_rate: int,
     channels: int,
 ) -> Iterator[Floats]:
-    first, *others = preset.estimators
-    drafter = (
-        Activations(preset, first, sample_rate)
-        if isinstance(first, Nmf) and not (others or preset.settings.adaptation_ms)
-        else Passes(preset, sample_rate)
-    )
+    drafter = _drafter(preset, sample_rate)
     filter_, stft = _FILTERS[filter_name or "caw"], SymmetricStft.of(sample_rate, _WINDOW_MS)
     spatial = preset.settings.spatial and channels == 2
     spatial_filter = SpatialFilter(stft, len(preset.sources)) if spatial else None
@@ -64,6 +61,15 @@ def two_pass_stems(
     draft_seconds, filter_seconds = share * drafter.piece_seconds, share * _FILTER_SECONDS
     drafts = piecewise(draft, blocks, sample_rate, draft_seconds, _DRAFT_OVERLAP_SECONDS)
     return piecewise(refilter, drafts, sample_rate, filter_seconds, _FILTER_OVERLAP_SECONDS)
+
+
+def _drafter(preset: Preset, sample_rate: int) -> Activations | TwoWay | Passes:
+    match preset.estimators:
+        case [Nmf() as bases] if not preset.settings.adaptation_ms:
+            return Activations(preset, bases, sample_rate)
+        case [LstmNetwork(two_way=dict() as weights)]:
+            return TwoWay(weights, preset.settings.mask_floor, sample_rate)
+    return Passes(preset, sample_rate)
 
 
 def _offset(audio: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Talkers made to sing with the WORLD vocoder, because open recordings of singers are scarce."""
+"""Talkers made to sing, call and whisper with the WORLD vocoder: open recordings are scarce."""
 
 from pathlib import Path
 
@@ -47,14 +47,43 @@ def _melody(rng: Generator, note_of_frame: NDArray[np.integer], base_hz: float) 
     return 440 * 2 ** ((np.round(12 * np.log2(base_hz / 440)) + semitones) / 12)
 
 
-def sing(rng: Generator, speech: audio.Clip) -> audio.Clip:
-    """Hold each syllable's vowel for a note's length, and replace the pitch with a melody."""
+def _analysed(rng: Generator, speech: audio.Clip) -> tuple[Curve, Curve, Curve]:
+    """An excerpt's pitch per frame, its spectral envelopes, and their bins' frequencies."""
     rate, size = speech.rate, _SPEECH_SECONDS * speech.rate
     start = rng.integers(max(1, len(speech.samples) - size))
     x = speech.samples[start : start + size].astype(np.float64)
     f0, times = pyworld.dio(x, rate, frame_period=_FRAME_MS, speed=rate // 4000)
     envelope = pyworld.cheaptrick(x, f0, times, rate)
-    hz = np.linspace(0, rate / 2, envelope.shape[1])
+    return f0, envelope, np.linspace(0, rate / 2, envelope.shape[1])
+
+
+def _synthesised(rng: Generator, f0: Curve, envelope: Curve, hz: Curve) -> audio.Clip:
+    rate = round(2 * hz[-1])
+    breath = np.clip(rng.uniform(0.005, 0.06) + (hz / rng.uniform(5000, 12000)) ** 2, 0, 0.95)
+    noisiness = np.where(f0[:, None] > 0, breath, 1.0)
+    samples = pyworld.synthesize(f0, envelope, noisiness, rate, _FRAME_MS)
+    return audio.Clip(samples.astype(np.float32), rate)
+
+
+def whisper(rng: Generator, speech: audio.Clip) -> audio.Clip:
+    """No pitch, and little under the first formant."""
+    f0, envelope, hz = _analysed(rng, speech)
+    low_cut = 1 / (1 + (rng.uniform(500, 1200) / (hz + 50)) ** 4)
+    return _synthesised(rng, 0 * f0, envelope * low_cut, hz)
+
+
+def call(rng: Generator, speech: audio.Clip) -> audio.Clip:
+    """A raised voice: higher, slower and brighter."""
+    f0, envelope, hz = _analysed(rng, speech)
+    frames = np.arange(0, len(f0), rng.uniform(0.55, 1)).astype(int)
+    brightness = 1 + (np.minimum(hz, 3000) / rng.uniform(400, 1500)) ** 2
+    raised = f0[frames] * rng.uniform(1.4, 2.6)
+    return _synthesised(rng, np.minimum(raised, 900), envelope[frames] * brightness, hz)
+
+
+def sing(rng: Generator, speech: audio.Clip) -> audio.Clip:
+    """Hold each syllable's vowel for a note's length, and replace the pitch with a melody."""
+    f0, envelope, hz = _analysed(rng, speech)
     loudness = scipy.ndimage.gaussian_filter1d(
         np.sqrt(envelope[:, (hz > 200) & (hz < 3000)].sum(1)), 3
     )
@@ -64,7 +93,7 @@ def sing(rng: Generator, speech: audio.Clip) -> audio.Clip:
     syllable = np.searchsorted(dips, np.arange(len(f0)))
     peak = scipy.ndimage.maximum(loudness, syllable, np.arange(len(dips) + 1))[syllable]
     vowel = voiced * (loudness / peak) ** 3
-    held_frames = rng.uniform(20, 70) * rng.choice([0.3, 1, 1, 2, 5], len(dips) + 1)
+    held_frames = rng.uniform(20, 70) * rng.choice([0.3, 0.3, 1, 1, 1, 2, 2, 5, 10], len(dips) + 1)
     dwell = 1 + vowel * (held_frames / (np.bincount(syllable, vowel) + 4))[syllable]
     position = np.interp(np.arange(dwell.sum()), np.cumsum(dwell), np.arange(len(f0)))
     before, after, part = (
@@ -73,7 +102,7 @@ def sing(rng: Generator, speech: audio.Clip) -> audio.Clip:
         position % 1,
     )
 
-    base_hz = np.clip(np.median(f0[voiced]) * rng.uniform(1.1, 2.1), 120, 480)
+    base_hz = np.clip(np.median(f0[voiced]) * rng.uniform(1.1, 2.6), 120, 620)
     melody = _melody(rng, syllable[before], base_hz) * voiced[before]
     # Singers keep their notes at more even levels than talkers their syllables.
     gain = scipy.ndimage.gaussian_filter1d(np.minimum(peak.max() / peak, 4) ** voiced, 4)[before]
@@ -81,20 +110,20 @@ def sing(rng: Generator, speech: audio.Clip) -> audio.Clip:
     sung = (envelope[before] * (1 - part[:, None]) + envelope[after] * part[:, None]) * gain[
         :, None
     ]
-    breath = np.clip(rng.uniform(0.005, 0.06) + (hz / rng.uniform(5000, 12000)) ** 2, 0, 0.95)
-    noisiness = np.where(voiced[before, None], breath, 1.0)
-    return audio.Clip(
-        pyworld.synthesize(melody, sung, noisiness, rate, _FRAME_MS).astype(np.float32), rate
-    )
+    return _synthesised(rng, melody, sung, hz)
 
 
-def write_sung(out: Path) -> float:
-    """From `out/speech/<collection>/` to `out/sung/<collection>/`; returns the seconds written."""
+# Each manner's folder, and how many talkers are given it.
+MANNERS = {"sung": (sing, 240), "called": (call, 60), "whispered": (whisper, 60)}
+
+
+def write_vocoded(out: Path) -> float:
+    """From `out/speech/<collection>/` to `out/<manner>/<collection>/`; returns the seconds."""
     rng, seconds = np.random.default_rng(0), 0.0
-    for path in sorted(out.glob("speech/*/*.flac")):
-        speech = audio.read(path)
-        takes = [sing(rng, speech) for _ in range(1 + (speech.seconds > 60))]
-        clip = audio.normalised(audio.joined(takes, 1.0, rng))
-        audio.write(out / "sung" / path.parent.name / path.name, clip)
-        seconds += clip.seconds
+    talkers = sorted(out.glob("speech/*/*.flac"))
+    for manner, (perform, count) in MANNERS.items():
+        for path in (talkers[i] for i in rng.permutation(len(talkers))[:count]):
+            clip = audio.normalised(perform(rng, audio.read(path)))
+            audio.write(out / manner / path.parent.name / path.name, clip)
+            seconds += clip.seconds
     return seconds

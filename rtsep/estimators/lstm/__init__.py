@@ -1,0 +1,1 @@
+"""The band-split LSTM: the neural mask estimator of the shipped presets."""

@@ -1,0 +1,1 @@
+"""The teachable network: NMF on the bases of examples, sharpened by a band-split LSTM."""
