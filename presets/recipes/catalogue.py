@@ -23,8 +23,8 @@ class Recipe:
     config: TrainingConfig
 
 
-def _plain(outputs: int = 1, blocks: int = 3) -> Callable[[], Weights]:
-    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks)))
+def _plain(outputs: int = 1) -> Callable[[], Weights]:
+    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks=4)))
 
 
 def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Framing, ...]:
@@ -55,7 +55,7 @@ RECIPES = {
         _plain(), SpeechRemix, TrainingConfig(_framings(32, 10, 16, 48, 16), _SPEECH_LOSS)
     ),
     "speech-files": Recipe(
-        _plain(blocks=4),
+        _plain(),
         SpeechRemix,
         TrainingConfig(
             _framings(TWO_WAY_WINDOW_MS, TWO_WAY_WINDOW_MS, 16, 48, 16),

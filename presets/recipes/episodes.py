@@ -106,7 +106,7 @@ class Episodes:
 
         others, plays = self._cast(spans)
         levels = plays * a.gain(3 * torch.randn(streams, _OTHERS))
-        heard = levels * a.chance(streams, 0.96)
+        heard = levels * a.chance(streams, 0.93)
         rest = torch.zeros(streams, streams).scatter_add_(1, others, heard) @ performances
         background_level = a.gain(a.uniform(streams, *self.background_db))
         rest += background * (background_level * a.chance(streams, self.background))

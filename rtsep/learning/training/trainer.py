@@ -162,13 +162,14 @@ class Trainer:
     def _rounds(self) -> list[Callable[[], None]]:
         """On a GPU each is replayed as a graph, for its thousands of kernels are small."""
         rounds: dict[Framing, Callable[[], None]] = {}
+        memory = torch.cuda.graph_pool_handle() if self._rate.is_cuda else None
         for framing in self._analyses:
             rounds[framing] = partial(self._round, framing)
             if self._rate.is_cuda:
                 torch.cuda.synchronize()
                 with torch.cuda.stream(stream := torch.cuda.Stream()):
                     rounds[framing]()  # compiles kernels and plans transforms
-                with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=stream):
+                with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), memory, stream):
                     rounds[framing]()
                 rounds[framing] = graph.replay
         return [rounds[framing] for framing in self._config.framings]
