@@ -50,12 +50,17 @@ class OracleSong:
         return float(np.mean(10 * np.log10(signal / error)))
 
 
+def as_published(kappa: float, weight: float) -> WienerFilter:
+    """The paper's penalty counts one of the two sources, and rtsep's counts both."""
+    return WienerFilter(kappa, weight / 2, _MAX_STEPS)
+
+
 def compare(songs: list[OracleSong], kappa: float, weight: float) -> None:
     filters = {
         "Wiener": WienerFilter(),
         "Anisotropic": WienerFilter(kappa),
-        "Consistent": WienerFilter(0, weight, _MAX_STEPS),
-        "Both": WienerFilter(kappa, weight, _MAX_STEPS),
+        "Consistent": as_published(0, weight),
+        "Both": as_published(kappa, weight),
     }
     print_row("Filter", "SDR", "SIR", "SAR")
     scores = [bss_eval(song.truth, list(map(song.stems, filters.values()))) for song in songs]
@@ -70,7 +75,7 @@ def compare(songs: list[OracleSong], kappa: float, weight: float) -> None:
 
     print_row("SDR at weights", *map(str, _WEIGHTS))
     for name in ("Consistent", "Both"):
-        sweep = (WienerFilter(filters[name].kappa, each, _MAX_STEPS) for each in _WEIGHTS)
+        sweep = (as_published(filters[name].kappa, each) for each in _WEIGHTS)
         print_row(name, *(np.mean([x.sdr_db(x.stems(each)) for x in songs]) for each in sweep))
 
 

@@ -6,6 +6,9 @@ It finds spectra S that sum to the mixture and minimise, over the sources,
 
 by preconditioned conjugate gradient. The paper has two sources. Here the preconditioner also
 projects each step onto those that sum to zero, which treats any number of them alike.
+The paper penalises only the first source, so its weight is twice this one.
+
+Its authors applied for a patent on consistent Wiener filtering: JP2011170190.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""PSDTF with full bases, started from block-diagonal ones. Each frame costs an inversion."""
+"""PSDTF with full bases, started from block-diagonal ones. Each frame costs an inversion.
+
+The activations are updated once, where the paper updates them and the bases 100 times.
+"""
 
 from functools import partial
 
@@ -14,7 +17,7 @@ STAGES = (
 METHOD = Method(
     partial(separate, stages=STAGES),
     cue="timbre",
-    suits="the same as psdtf, by the published model, at many times the cost",
+    suits="the same as psdtf, with full covariances, at many times the cost",
     max_seconds=30,
     expected_seconds=partial(expected_seconds, stages=STAGES),
 )
