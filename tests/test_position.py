@@ -5,10 +5,10 @@ from voices import RATE, panned, spaced, voices
 
 import rtsep
 from rtsep.dsp.scores import improvement_db
-from rtsep.offline.methods.spatial._space import OuterProducts
+from rtsep.offline.multichannel.matrices import OuterProducts
 
 DEMIXING = ["ica", "auxiva", "ilrma"]
-METHODS = [*DEMIXING, "duet", "adress"]
+METHODS = [*DEMIXING, "duet", "adress", "mnmf"]
 TALKERS = voices(4, 6)
 
 
@@ -38,15 +38,41 @@ def test_ica_counts_the_sources_in_more_channels(count):
     assert worst_gain_db(TALKERS[:count, :, None] * gains[:count, None], "ica") > 30
 
 
-@pytest.mark.parametrize("method", ["duet", "adress"])
+@pytest.mark.parametrize("method", ["duet", "adress", "mnmf"])
 @pytest.mark.parametrize("degrees", [(30, 60), (15, 45, 75), (0, 45, 90), (5, 30, 55, 80)])
 def test_panned_sources_are_counted_and_separated(method, degrees):
     assert worst_gain_db(panned(TALKERS[: len(degrees)], degrees), method) > 8
 
 
 @pytest.mark.parametrize("delays", [(1.5, 0, -1.5), (40, 7, -25)], ids=["near", "wrapping"])
-def test_duet_counts_and_separates_three_at_two_microphones(delays):
-    assert worst_gain_db(spaced(TALKERS[:3], delays, echo=0.1), "duet") > 10
+@pytest.mark.parametrize("method", ["duet", "mnmf"])
+def test_three_at_two_microphones_are_counted_and_separated(method, delays):
+    assert worst_gain_db(spaced(TALKERS[:3], delays, echo=0.1), method) > 10
+
+
+def test_mnmf_improves_on_the_clusters_that_duet_stops_at():
+    images = spaced(TALKERS, (2, 0.7, -0.7, -2), echo=0.2)
+    assert worst_gain_db(images, "mnmf", 4) > max(worst_gain_db(images, "duet", 4) + 0.5, 9)
+
+
+@pytest.mark.parametrize("microphones", [3, 8])
+def test_mnmf_counts_and_separates_four_at_an_array(microphones):
+    images = spaced(TALKERS[:, : 4 * RATE], (2, 0.7, -0.7, -2), microphones, echo=0.2)
+    assert worst_gain_db(images, "mnmf") > 12
+
+
+def test_mnmf_separates_four_that_differ_only_in_their_gains_in_three_channels():
+    gains = np.float32([[1, 0.3, 0], [0.7, -0.7, 0.2], [0, 1, 0.4], [0.1, 0.3, 1]])
+    assert worst_gain_db(TALKERS[:, : 4 * RATE, None] * gains[:, None], "mnmf", 4) > 12
+
+
+def test_mnmf_separates_the_treble_too():
+    """Played three times as fast, the talkers reach 21 kHz."""
+    images = spaced(TALKERS[:3], (4, 0, -4), echo=0.1)
+    stems = separate(images.sum(axis=0), "mnmf", 3, rate=3 * RATE)
+    high = np.s_[:, images.shape[1] // 4 :]
+    truth, error = (np.fft.rfft(x, axis=1)[high] for x in (images, stems - images))
+    assert np.linalg.norm(error) < 0.4 * np.linalg.norm(truth)
 
 
 def test_duet_uses_level_and_delay_together():
@@ -107,7 +133,7 @@ def test_odd_sounds_give_stems_that_add_up(method, kind):
     assert len(separate(audio, method, 2 if method in DEMIXING else 8)) in (2, 8)
 
 
-@pytest.mark.parametrize("method", DEMIXING)
+@pytest.mark.parametrize("method", [*DEMIXING, "mnmf"])
 def test_a_dead_or_copied_channel_is_no_source(method):
     images = panned(TALKERS[:2, : 4 * RATE], (20, 65))
     images = np.concatenate([0 * images[..., :1], images, images[..., 1:]], axis=2)
@@ -115,7 +141,7 @@ def test_a_dead_or_copied_channel_is_no_source(method):
     assert len(separate(images.sum(axis=0), method, 4)) == 4
 
 
-@pytest.mark.parametrize("method", DEMIXING)
+@pytest.mark.parametrize("method", [*DEMIXING, "mnmf"])
 def test_an_offset_is_no_source(method):
     images = panned(TALKERS[:2, : 3 * RATE], (20, 65))
     mixture = images.sum(axis=0)
@@ -123,14 +149,14 @@ def test_an_offset_is_no_source(method):
     assert improvement_db(stems[0], images[0], mixture) > 15
 
 
-@pytest.mark.parametrize("method", ["duet", "adress"])
+@pytest.mark.parametrize("method", ["duet", "adress", "mnmf"])
 def test_a_channel_may_be_wired_the_wrong_way_round(method):
     assert worst_gain_db(panned(TALKERS[:3], (15, 45, 75)) * np.float32([1, -1]), method) > 8
 
 
 @pytest.mark.parametrize("method", DEMIXING)
-def test_too_few_channels_point_to_duet(method):
-    with pytest.raises(rtsep.AudioError, match=r"2 are too few for 3.*duet"):
+def test_too_few_channels_point_to_mnmf(method):
+    with pytest.raises(rtsep.AudioError, match=r"2 are too few for 3.*mnmf"):
         separate(panned(TALKERS[:3], (15, 45, 75)).sum(axis=0), method, 3)
 
 

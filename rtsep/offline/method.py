@@ -56,7 +56,10 @@ class Method:
         seconds = f"{self.min_seconds:g} {most}"
         if self.channel_per_source:
             return f"a channel for each source, {seconds}"
-        return f"{self.min_channels} channels, {seconds}" if self.min_channels > 1 else seconds
+        more = " or more" if self.max_channels > self.min_channels else ""
+        return (
+            f"{self.min_channels} channels{more}, {seconds}" if self.min_channels > 1 else seconds
+        )
 
 
 def distinct_channels(audio: Floats) -> int:

@@ -55,7 +55,7 @@ def in_phase(separate: Separate) -> Separate:
     """No pan or delay explains two channels of which one is wired the wrong way round."""
 
     def upright(mixture: Mixture) -> Floats:
-        if _mean_cosine(mixture) > _INVERTED:
+        if mixture.audio.shape[1] > 2 or _mean_cosine(mixture) > _INVERTED:
             return separate(mixture)
         signs = np.array([1, -1], np.float32)
         return separate(replace(mixture, audio=mixture.audio * signs)) * signs

@@ -3,23 +3,17 @@
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rtsep.dsp.hermitian import Matrices
 from rtsep.errors import AudioError
 from rtsep.offline.filters.wiener import shares
 from rtsep.offline.method import Mixture, distinct_channels
-from rtsep.offline.methods.spatial._space import (
-    Matrices,
-    OuterProducts,
-    Reals,
-    adjoint,
-    resynthesise,
-)
+from rtsep.offline.methods.spatial._stems import left_to_right, resynthesise
+from rtsep.offline.multichannel.matrices import OuterProducts, PrincipalAxes, Reals, adjoint
 from rtsep.offline.stft import Spectra, SymmetricStft
 from rtsep.runtime.jit import Floats
 
 _SPARE_CHANNELS = 2  # beyond the sources; more cost memory and add little
-_SIDEWAYS_S = 5e-4  # a delay that moves a source from one side to the other
 
 
 def count_sources(mixture: Mixture) -> int:
@@ -30,7 +24,7 @@ def count_sources(mixture: Mixture) -> int:
     if mixture.sources > channels:
         raise AudioError(
             f"this method needs a channel for each source, and {channels} are too few for "
-            f"{mixture.sources}; duet finds more sources than that in two channels."
+            f"{mixture.sources}; mnmf finds more sources than there are channels."
         )
     return mixture.sources
 
@@ -44,16 +38,11 @@ class Demixer:
     def __init__(self, vectors: Spectra, sources: int) -> None:
         bins, channels, self._frames = vectors.shape
         self.sources, size = sources, min(channels, sources + _SPARE_CHANNELS)
-        covariances = np.einsum("fmt,fnt->fmn", vectors, vectors.conj(), dtype=complex)
-        powers, axes = np.linalg.eigh(covariances / self._frames)
-        self.levels = powers[:, -1]
-        floors = 1e-9 * self.levels[:, None] + 1e-12 * self.levels.mean() + 1e-30
-        gains, axes = np.sqrt(powers + floors)[:, None, ::-1], axes[..., ::-1]
+        axes = PrincipalAxes(vectors, size, floor=1e-9)
+        self.levels, self._colouring, self._whitening = axes.levels, axes.colouring, axes.whitening
         # The floor acts as faint noise, or a source would settle in a channel that has no sound.
-        self._noise = np.eye(size) * (floors[:, None] / gains[..., :size] ** 2 + 1e-6)
-        self._colouring = (axes * gains)[..., :size]
-        self._whitening = adjoint(axes / gains)[:, :size]
-        self._products = OuterProducts(self._whitening.astype(np.complex64) @ vectors)
+        self._noise = np.eye(size) * (axes.floors + 1e-6)
+        self._products = OuterProducts(axes.whitened)
         self.rows = np.tile(np.eye(size, dtype=complex), (bins, 1, 1))
 
     def unmixing(self) -> Matrices:
@@ -109,7 +98,7 @@ def images(
 ) -> Floats:
     """Each source as the channels hold it, from left to right."""
     _, channels, sources = mixing.shape
-    order = _left_to_right(np.sum(np.abs(mixing) ** 2, axis=0).T, delays_s)
+    order = left_to_right(np.sum(np.abs(mixing) ** 2, axis=0).T, delays_s)
     paths = mixing[..., order].astype(np.complex64)
     outputs = unmixing[:, order].astype(np.complex64) @ vectors
     if spare := channels > sources:  # the background goes to whichever source is loudest
@@ -122,11 +111,3 @@ def images(
         return own + background * masks[source, :, None] if spare else own
 
     return resynthesise(stft, audio, sources, image)
-
-
-def _left_to_right(energies: Reals, delays_s: Reals | float) -> NDArray[np.intp]:
-    """The sources' order, by their energy in each channel and their delay in the last."""
-    parts = shares(energies.T)
-    centres = np.linspace(0, 1, len(parts)) @ parts
-    balance = 4 * centres * (1 - centres)  # a source on one side alone has no delay to speak of
-    return np.argsort(centres - balance * np.arcsinh(delays_s / _SIDEWAYS_S), kind="stable")

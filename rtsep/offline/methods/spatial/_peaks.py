@@ -5,7 +5,7 @@ import scipy
 from numpy.typing import NDArray
 
 from rtsep import limits
-from rtsep.offline.methods.spatial._space import Reals
+from rtsep.offline.multichannel.matrices import Reals
 from rtsep.runtime.jit import Floats
 
 _PANS = 181  # from hard left to hard right

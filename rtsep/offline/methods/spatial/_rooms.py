@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 import scipy.fft
 
+from rtsep.dsp.hermitian import Matrices
 from rtsep.offline.filters.wiener import shares
 from rtsep.offline.method import Mixture
 from rtsep.offline.methods.spatial._demixing import Demixer, count_sources, images
-from rtsep.offline.methods.spatial._space import Matrices, Reals, by_bin
+from rtsep.offline.multichannel.matrices import Reals, by_bin
 from rtsep.offline.stft import SymmetricStft
 from rtsep.runtime.jit import Floats
 

@@ -9,7 +9,7 @@ import numpy as np
 from rtsep.offline.method import Method, Mixture
 from rtsep.offline.methods._conditioning import without_offset, without_silent_ends
 from rtsep.offline.methods.spatial._demixing import Demixer, count_sources, images
-from rtsep.offline.methods.spatial._space import by_bin
+from rtsep.offline.multichannel.matrices import by_bin
 from rtsep.offline.stft import SymmetricStft
 from rtsep.runtime.jit import Floats
 

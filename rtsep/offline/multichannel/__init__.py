@@ -1,0 +1,1 @@
+"""Spatial covariances of whole signals, for the methods that go by position and for presets."""
