@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+from voices import RATE, spaced
 
+import rtsep
 from rtsep.dsp.hermitian import packed, transform, unpacked
 from rtsep.dsp.multichannel import plan_multichannel, solve, weigh
+from rtsep.dsp.scores import si_sdr_db
+from rtsep.evaluation.piece import synthesise
 from rtsep.offline.multichannel.full_rank import FullRankModel
 from rtsep.offline.multichannel.matrices import PrincipalAxes, adjoint
 
@@ -52,3 +56,63 @@ def test_the_model_finds_the_covariances_that_made_the_mixture():
     for _ in range(20):
         model.improve(powers, covariances=True)
     assert error() < 0.65 * masked
+
+
+@pytest.fixture(scope="module")
+def band():
+    return np.array(list(synthesise(5, RATE, seed=2).values()))
+
+
+@pytest.fixture(scope="module")
+def room(band):
+    """Images at four microphones."""
+    return spaced(band, (3, 0.5, -2), microphones=4, echo=0.2)
+
+
+@pytest.fixture(params=[False], ids=["file"])
+def stems_of(request, trio):
+    def separate(audio, rate=RATE, **settings):
+        preset = trio.with_settings(**settings)
+        stems = np.array(list(rtsep.separate(audio, rate, preset, live=request.param).values()))
+        np.testing.assert_allclose(stems.sum(axis=0), audio, atol=1e-4 * np.abs(audio).max())
+        return stems
+
+    return separate
+
+
+def lead_db(stems_of, images, since=0):
+    """Of the spatial filter over the masks alone."""
+    pair = (stems_of(images.sum(axis=0), spatial=on)[:, since:] for on in (True, False))
+    with_it, without = (np.mean(list(map(si_sdr_db, x, images[:, since:]))) for x in pair)
+    return with_it - without
+
+
+@pytest.mark.parametrize("microphones", [3, 4, 8])
+def test_a_preset_gains_from_an_array(stems_of, band, microphones):
+    assert lead_db(stems_of, spaced(band, (3, 0.5, -2), microphones, echo=0.2)) > 2
+
+
+@pytest.mark.parametrize("gains", [[1, 1, 1], [1, -0.5, 0.3, 1], [0, 1, 0, 0], [0, 0, 0]])
+def test_channels_that_are_alike_or_dead_change_nothing(stems_of, band, gains):
+    audio = np.outer(band.sum(axis=0)[: 2 * RATE], gains).astype(np.float32)
+    np.testing.assert_allclose(stems_of(audio), stems_of(audio, spatial=False), atol=1e-6)
+
+
+def test_a_dead_channel_stays_silent_and_the_others_still_gain(stems_of, room):
+    images = np.insert(room[..., :3], [0, 2], [0, 0], axis=2)
+    assert not stems_of(images.sum(axis=0))[..., [0, 3]].any()
+    assert lead_db(stems_of, images) > 2
+
+
+def test_a_channel_that_dies_does_little_harm(stems_of, room):
+    images = room.copy()
+    images[:, 2 * RATE :, 1] = 0
+    assert lead_db(stems_of, images, since=2 * RATE) > 1
+
+
+def test_an_arrays_level_and_offset_do_not_matter(stems_of, room):
+    audio = room.sum(axis=0)[: 3 * RATE]
+    stems = stems_of(audio)
+    for factor in (2**-14, 2**14):
+        assert si_sdr_db(stems_of(audio * factor), stems) > 30
+    assert si_sdr_db(stems_of(audio + audio.std())[:-1, RATE:], stems[:-1, RATE:]) > 15

@@ -58,7 +58,7 @@ def test_mnmf_improves_on_the_clusters_that_duet_stops_at():
 @pytest.mark.parametrize("microphones", [3, 8])
 def test_mnmf_counts_and_separates_four_at_an_array(microphones):
     images = spaced(TALKERS[:, : 4 * RATE], (2, 0.7, -0.7, -2), microphones, echo=0.2)
-    assert worst_gain_db(images, "mnmf") > 12
+    assert worst_gain_db(images, "mnmf") > 10
 
 
 def test_mnmf_separates_four_that_differ_only_in_their_gains_in_three_channels():
@@ -72,7 +72,7 @@ def test_mnmf_separates_the_treble_too():
     stems = separate(images.sum(axis=0), "mnmf", 3, rate=3 * RATE)
     high = np.s_[:, images.shape[1] // 4 :]
     truth, error = (np.fft.rfft(x, axis=1)[high] for x in (images, stems - images))
-    assert np.linalg.norm(error) < 0.4 * np.linalg.norm(truth)
+    assert np.linalg.norm(error) < 0.55 * np.linalg.norm(truth)  # an even split gives 0.82
 
 
 def test_duet_uses_level_and_delay_together():

@@ -12,6 +12,7 @@ from rtsep.offline.stft import Spectra
 from rtsep.runtime.jit import Floats, kernel
 from rtsep.runtime.simd import aligned_zeros, pad_lanes
 
+MOST_AXES = 6  # more cost much and add little
 WHITENING_FLOOR = 1e-4
 RIDGE = 1e-4  # it keeps every inverse within float32
 LEAST_POWER = np.float32(1e-6)  # of the whitened mixture, whose mean is one
@@ -73,7 +74,7 @@ class FullRankModel:
         _gradients(self._wiener, self._mixture, self._powers, self._by_power, sums)
         if covariances:
             heard, expected = unpacked(sums[..., : self._bins].transpose(0, 3, 1, 2))
-            step = np.linalg.solve(expected, expected + heard) / 2
+            step: Matrices = np.linalg.inv(expected) @ (expected + heard) / 2
             moved = step @ self.covariances @ adjoint(step)
             scales = np.einsum("...mm", moved).real[..., None, None] / moved.shape[-1]
             self.covariances = moved + RIDGE * (scales + RIDGE) * np.eye(moved.shape[-1])

@@ -19,6 +19,11 @@ def adjoint(matrices: Matrices) -> Matrices:
     return matrices.conj().mT
 
 
+def unit(vectors: Spectra) -> Spectra:
+    """The directions of (bins, channels, frames)."""
+    return vectors * (1 / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-15))
+
+
 def regularised(covariances: Matrices, ridge: float) -> Matrices:
     """With a mean diagonal of one, and then `ridge` more."""
     size = covariances.shape[-1]

@@ -1,13 +1,14 @@
 """The best that a preset can do with a whole signal: draft the stems, then filter by the draft."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from rtsep.estimators.lstm.estimator import LstmNetwork
 from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.offline.filters.wiener import WienerFilter, shares
+from rtsep.offline.multichannel.refining import Refinement
 from rtsep.offline.pieces import piece_share, piecewise
 from rtsep.offline.stft import SymmetricStft, mean_power
 from rtsep.offline.two_pass.activations import Activations
@@ -25,6 +26,9 @@ _FILTER_SECONDS, _FILTER_OVERLAP_SECONDS = 2, 0.2
 _KAPPA, _WEIGHT, _STEPS = 0.15, 3.0, 3
 # At least this far up, phase is modelled. Above, partials wander and a plain mask does as well.
 _PHASE_BAND_HZ, _EDGE_BINS = 2700, 4
+# Frames hold most of a room's echoes, and a piece enough frames to learn them.
+_ARRAY = Refinement(window_ms=256, rounds=6, freedom=0.9)
+_ARRAY_SECONDS, _ARRAY_OVERLAP_SECONDS = 10, 0.5
 _FILTERS = {
     "wiener": WienerFilter(),
     "anisotropic": WienerFilter(kappa=_KAPPA),
@@ -50,17 +54,15 @@ def two_pass_stems(
         stems[-1] += offset
         return stems
 
-    def refilter(drafts: Floats) -> Floats:
-        drafts = drafts.copy()  # the next piece shares some of it
-        drafts[-1] -= (offset := _offset(drafts.sum(axis=0)))
-        stems = _refiltered(drafts, filter_, stft, spatial_filter)
-        stems[-1] += offset
-        return stems
-
+    refilter = _beside_offset(lambda drafts: _refiltered(drafts, filter_, stft, spatial_filter))
     share = piece_share(sample_rate, channels, len(preset.sources))
     draft_seconds, filter_seconds = share * drafter.piece_seconds, share * _FILTER_SECONDS
     drafts = piecewise(draft, blocks, sample_rate, draft_seconds, _DRAFT_OVERLAP_SECONDS)
-    return piecewise(refilter, drafts, sample_rate, filter_seconds, _FILTER_OVERLAP_SECONDS)
+    stems = piecewise(refilter, drafts, sample_rate, filter_seconds, _FILTER_OVERLAP_SECONDS)
+    if not preset.settings.spatial or channels < 3:
+        return stems
+    refine = _beside_offset(lambda drafts: _ARRAY(drafts, sample_rate))
+    return piecewise(refine, stems, sample_rate, share * _ARRAY_SECONDS, _ARRAY_OVERLAP_SECONDS)
 
 
 def _drafter(preset: Preset, sample_rate: int) -> Activations | TwoWay | Passes:
@@ -70,6 +72,17 @@ def _drafter(preset: Preset, sample_rate: int) -> Activations | TwoWay | Passes:
         case [LstmNetwork(two_way=dict() as weights)]:
             return TwoWay(weights, preset.settings.mask_floor, sample_rate)
     return Passes(preset, sample_rate)
+
+
+def _beside_offset(improve: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
+    def work(drafts: Floats) -> Floats:
+        drafts = drafts.copy()  # the next piece shares some of it
+        drafts[-1] -= (offset := _offset(drafts.sum(axis=0)))
+        stems = improve(drafts)
+        stems[-1] += offset
+        return stems
+
+    return work
 
 
 def _offset(audio: Floats) -> Floats:

@@ -15,6 +15,7 @@ from rtsep.offline.multichannel.matrices import (
     Reals,
     adjoint,
     regularised,
+    unit,
 )
 from rtsep.offline.stft import Spectra
 from rtsep.runtime.jit import Floats
@@ -30,8 +31,7 @@ class Clusters:
 
     def __init__(self, vectors: Spectra, size: int, places: Places, bins_hz: Reals) -> None:
         self._axes = axes = PrincipalAxes(vectors, size, WHITENING_FLOOR)
-        lengths = np.linalg.norm(axes.whitened, axis=1, keepdims=True) + 1e-15
-        self._powers, self._directions = lengths**2 / size, OuterProducts(axes.whitened / lengths)
+        self._directions = OuterProducts(unit(axes.whitened))
         paths = axes.whitening[:, None] @ places.paths(bins_hz)
         echoes = _ECHO * (axes.whitening @ adjoint(axes.whitening))[:, None]
         self._direct = regularised(paths * adjoint(paths) + echoes, RIDGE)
@@ -59,5 +59,6 @@ class Clusters:
 
     def model(self) -> tuple[FullRankModel, Floats]:
         """And its powers: each source's claim on the mixture's."""
-        powers = np.ascontiguousarray((self._claims * self._powers).transpose(1, 2, 0))
+        power = np.mean(np.abs(self._axes.whitened) ** 2, axis=1, keepdims=True)
+        powers = np.ascontiguousarray((self._claims * power).transpose(1, 2, 0))
         return FullRankModel(self._axes, self._covariances), powers

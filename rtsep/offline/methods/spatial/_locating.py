@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from rtsep import limits
 from rtsep.dsp.hermitian import Matrices
@@ -18,6 +19,7 @@ _PAN_WINDOW_MS, _DELAY_WINDOW_MS, _TOP_HZ = 93, 32, 8000
 _DELAYS_S = np.arange(-500, 501) * 8e-6  # of microphones up to 1.4 m apart
 _CANDIDATES = 160  # frames of an array, each of which proposes a place
 _LEAST_SHARE = 0.03  # of the votes, that one more source must explain
+_FAINT = 0.03  # of a source's energy in its loudest channel: with less, its delay is chance
 _PURE = 1e-3  # the impurity of a bin that one source has to itself
 
 
@@ -30,7 +32,7 @@ class Places(NamedTuple):
         phases = (2 * np.pi * bins_hz[:, None, None] * self.delays_s).astype(np.float32)
         return ((np.cos(phases) - 1j * np.sin(phases)) * self.gains.astype(np.float32))[..., None]
 
-    def only(self, indices: Reals | list[int]) -> "Places":
+    def only(self, indices: NDArray[np.intp] | list[int]) -> "Places":
         return Places(self.gains[indices], self.delays_s[indices])
 
 
@@ -45,7 +47,9 @@ def locate(mixture: Mixture) -> Places:
         found = _in_stereo(mixture, directions, bins_hz)
         return found.only(np.lexsort([-found.delays_s[:, 1], found.gains[:, 1]]))
     found = _in_array(mixture, directions, bins_hz)
-    return found.only(left_to_right(found.gains**2, found.delays_s[:, -1] - found.delays_s[:, 0]))
+    energies, across_s = found.gains**2, found.delays_s[:, -1] - found.delays_s[:, 0]
+    at_both_ends = energies[:, [0, -1]].min(axis=1) > _FAINT * energies.max(axis=1)
+    return found.only(left_to_right(energies, across_s * at_both_ends))
 
 
 def _in_stereo(mixture: Mixture, directions: Spectra, bins_hz: Reals) -> Places:

@@ -12,7 +12,7 @@ from rtsep.offline.methods._conditioning import in_phase
 from rtsep.offline.methods.spatial._locating import locate
 from rtsep.offline.methods.spatial._mixing_model import separate_places
 from rtsep.offline.methods.spatial._stems import resynthesise
-from rtsep.offline.multichannel.matrices import OuterProducts, adjoint, by_bin
+from rtsep.offline.multichannel.matrices import OuterProducts, adjoint, by_bin, unit
 from rtsep.offline.stft import SymmetricStft
 from rtsep.runtime.jit import Floats
 
@@ -27,7 +27,7 @@ def separate(mixture: Mixture) -> Floats:
         return separate_places(mixture, places, lambda _, powers: powers**_SOFTNESS)
     stft = SymmetricStft.of(mixture.sample_rate, _WINDOW_MS)
     paths, vectors = places.paths(stft.bins_hz), by_bin(stft.forward(mixture.audio))
-    directions = OuterProducts(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-15))
+    directions = OuterProducts(unit(vectors))
     closeness = (directions.forms(np.eye(2) - paths * adjoint(paths)) + 1e-6) ** -2
     masks = shares(closeness.swapaxes(0, 1))[:, :, None]
     return resynthesise(stft, mixture.audio, len(masks), lambda j: vectors * masks[j])

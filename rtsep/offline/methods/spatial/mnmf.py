@@ -12,12 +12,15 @@ from rtsep.offline.methods._conditioning import in_phase, without_offset, withou
 from rtsep.offline.methods.spatial._locating import locate
 from rtsep.offline.methods.spatial._mixing_model import separate_places
 from rtsep.offline.multichannel.full_rank import LEAST_POWER, FullRankModel
+from rtsep.offline.multichannel.refining import Refinement
 from rtsep.runtime.jit import Floats
 
 _BASES, _FIRST_UPDATES = 20, 10
-_ROUNDS = 10
+_ROUNDS = 16  # shared by the axes: with more of them, the clusters are nearly right
 _FREE_ROUNDS = 4  # at the end, for the detail that a low rank lacks
 _SOFTNESS = np.float32(0.9)
+# A second look, in frames that hold more of the room's echoes, errs in other places.
+_LONG_FRAMES, _TRUST = Refinement(window_ms=256, rounds=4, freedom=0.4, exponent=1.4), 0.6
 
 
 @without_silent_ends
@@ -31,8 +34,8 @@ def separate(mixture: Mixture) -> Floats:
             for x in powers + 100 * LEAST_POWER
         ]
         activations, bases = map(np.array, zip(*factors, strict=True))
-        for number in range(_ROUNDS):
-            mixture.report(0.5 + 0.5 * number / _ROUNDS)
+        for number in range(rounds := _ROUNDS // model.covariances.shape[-1]):
+            mixture.report(0.5 + 0.4 * number / rounds)
             heard, expected = model.improve(activations @ bases, covariances=True)
             if number % 2:
                 bases *= np.sqrt((activations.mT @ heard) / (activations.mT @ expected))
@@ -43,7 +46,10 @@ def separate(mixture: Mixture) -> Floats:
             powers = model.freed(powers)
         return powers**_SOFTNESS
 
-    return separate_places(mixture, locate(mixture), fit)
+    stems = separate_places(mixture, locate(mixture), fit)
+    if mixture.audio.shape[1] == 2:  # an array gains less, for far more time
+        stems += _TRUST * (_LONG_FRAMES(stems, mixture.sample_rate) - stems)
+    return stems
 
 
 METHOD = Method(
