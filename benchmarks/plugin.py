@@ -1,6 +1,7 @@
-"""An exported plugin's CPU time over the engine's, for each build that this processor can run.
+"""The VST3 plugin's CPU time over the engine's, for each build that this processor can run.
 
-Both get the same long blocks in turn, so neither pays for Python.
+Both get the same long blocks in turn, so neither pays for Python. Every output is connected. To
+compare an older processor's build with its own engine, set NUMBA_CPU_NAME and NUMBA_CPU_FEATURES.
 """
 
 import tempfile
@@ -15,11 +16,12 @@ import rtsep
 from benchmarks.cases import print_row
 from rtsep.engine.pipeline import process
 from rtsep.evaluation.piece import synthesise
-from rtsep.hosts.plugin import ladspa
-from rtsep.hosts.plugin.machine_code import PROCESSORS
-from tests.ladspa_host import Instance
+from rtsep.hosts.plugin import vst3
+from rtsep.hosts.plugin.targets import THIS_SYSTEM, targets_of
+from tests.vst3_host import Plugin
 
 RATE = 48000
+PROCESSORS = targets_of(THIS_SYSTEM)[0].processors
 
 
 def compare(preset: rtsep.Preset, library: Path, channels: int, seconds: int) -> list[float]:
@@ -27,13 +29,17 @@ def compare(preset: rtsep.Preset, library: Path, channels: int, seconds: int) ->
     mixture = np.sum(list(synthesise(seconds, RATE, seed=2).values()), axis=0)
     audio = np.stack([mixture, mixture[::-1]][:channels], axis=1).astype(np.float32)
     engine = rtsep.Separator(preset, RATE, channels).engine
-    plugin = Instance(library, RATE, channels)
+    plugin, buses = Plugin(library), 1 + len(preset.sources)
+    plugin.arrange(channels, [channels] * buses)
+    plugin.start(RATE)
+    outputs = np.zeros((buses, channels, RATE // 4), np.float32)
     stems, times = np.zeros((len(preset.sources), RATE // 4, channels), np.float32), []
     for block in np.split(audio, 4 * seconds):
-        rows, start = block.T.copy(), time.thread_time()
+        run_plugin = plugin.prepare(block.T.copy(), outputs)
+        start = time.thread_time()
         process(engine, block, stems)
         middle = time.thread_time()
-        plugin.run(rows)
+        run_plugin()
         times.append((middle - start, time.thread_time() - middle))
     engine_seconds, plugin_seconds = np.transpose(times)
     return [4 * float(np.median(plugin_seconds)), float(np.median(plugin_seconds / engine_seconds))]
@@ -52,7 +58,8 @@ def main(presets: tuple[str, ...], seconds: int) -> None:
                 tempfile.TemporaryDirectory() as folder,
                 patch.dict(PROCESSORS, builds[i:], clear=True),
             ):
-                library = ladspa.export(preset, "timed", Path(folder), force=False)[0]
+                bundle = vst3.export(preset, "timed", Path(folder), force=False)[0]
+                (library,) = bundle.glob("Contents/*-*/*")
                 for channels in (1, 2):
                     cpu, ratio = compare(preset, library, channels, seconds)
                     size_mb = library.stat().st_size / 1e6

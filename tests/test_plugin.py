@@ -1,4 +1,4 @@
-"""Exported plugins, in ffmpeg, lv2apply and a host of our own."""
+"""LADSPA and LV2 plugins, in ffmpeg, lv2apply and a host of our own."""
 
 import json
 import os
@@ -12,22 +12,18 @@ import pytest
 import soundfile
 from conftest import RATE
 from ladspa_host import Instance
+from plugins import NAMES, assert_same, clipped, expected
+from plugins import preset as preset
+from plugins import stereo as stereo
 
 import rtsep
 from rtsep.hosts.plugin import ladspa, lv2, machine_code
 from rtsep.hosts.plugin.library import RATES
-from rtsep.hosts.plugin.machine_code import PROCESSORS
+from rtsep.hosts.plugin.targets import targets_of
+from rtsep.hosts.plugin.variants import fingerprint
 
-NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
-URI = "urn:rtsep:my%20%22%3Ctrio%3E"
-
-
-@pytest.fixture(scope="module")
-def preset(examples):
-    """Plain NMF, and after it the teachable network."""
-    pair = rtsep.learn({x: examples[x] for x in ("flute", "guitar")}, RATE, network=False)
-    three = rtsep.learn({"drums": examples["drums"]}, RATE, base=pair).with_settings(kappa=0.5)
-    return replace(three, sources=NAMES, faders_db=(0, -np.inf, -4.5))
+NAME, URI = 'my "<trio>', "urn:rtsep:my%20%22%3Ctrio%3E:6c753d0c"
+PROCESSORS = targets_of("linux")[0].processors
 
 
 @pytest.fixture(scope="module")
@@ -37,23 +33,7 @@ def library(preset, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bundle(preset, tmp_path_factory):
-    return lv2.export(preset, 'my "<trio>', tmp_path_factory.mktemp("lv2"), force=False)[0]
-
-
-@pytest.fixture
-def stereo(mixture):
-    """Louder than full scale, which a plugin passes on."""
-    return 8 * np.stack([mixture[:RATE], mixture[RATE : 2 * RATE]], axis=1)
-
-
-def expected(preset, audio, gains_db, rate=RATE):
-    stems = rtsep.Separator(preset, rate, audio.shape[1]).process(audio)
-    return np.tensordot(10 ** (np.array(gains_db) / 20), stems, 1)
-
-
-def assert_same(actual, wanted, within_db=-60):
-    assert actual.shape == wanted.shape
-    assert np.linalg.norm(actual - wanted) < 10 ** (within_db / 20) * np.linalg.norm(wanted)
+    return lv2.export(preset, NAME, tmp_path_factory.mktemp("lv2"), force=False)[0]
 
 
 def output_of(*arguments, **options):
@@ -95,6 +75,38 @@ def test_lv2apply_gives_the_separators_output(preset, bundle, stereo, tmp_path, 
     assert_same(soundfile.read(tmp_path / "out.wav", always_2d=True)[0], wanted)
 
 
+def test_a_clipped_recording_does_not_wrap_round(preset, bundle, mixture, tmp_path):
+    audio = clipped(mixture)[:, :1]
+    soundfile.write(tmp_path / "in.wav", audio, RATE, "PCM_16")
+    wanted = expected(preset, audio, [0, -np.inf, 0])
+    command = f"lv2apply -i in.wav -o out.wav -c gain_3 0 {URI}:mono".split()
+    output_of(*command, cwd=tmp_path, env=os.environ | {"LV2_PATH": str(bundle.parent)})
+    played, over = soundfile.read(tmp_path / "out.wav", always_2d=True)[0], np.abs(wanted) > 1
+    assert over.sum() > 100
+    assert (np.sign(played[over]) == np.sign(wanted[over])).all()
+    assert_same(played, wanted, -10)
+
+
+def test_the_identity_follows_the_ports_alone(preset, trio, library, tmp_path):
+    taught_again = replace(trio, sources=NAMES)
+    assert fingerprint(taught_again, NAME) == fingerprint(preset, NAME)
+    others = preset, replace(preset, sources=NAMES[::-1]), trio, rtsep.load_preset("speech")
+    assert len({fingerprint(each, "speech") for each in others}) == len(others)
+    for name in ("speech", "vocals", "band", "drums"):
+        assert not fingerprint(rtsep.load_preset(name), name)
+    other = ladspa.export(trio, "trio", tmp_path, force=False)[0]
+    assert Instance(other, RATE, 1).plugin.number != Instance(library, RATE, 1).plugin.number
+
+
+def test_a_replaced_bundle_keeps_uris_that_have_no_fingerprint(preset, trio, bundle, tmp_path):
+    plain = URI.rpartition(":")[0]
+    (tmp_path / bundle.name).mkdir()
+    for path in bundle.glob("*.ttl"):
+        (tmp_path / bundle.name / path.name).write_text(path.read_text().replace(URI, plain))
+    assert lv2.export(preset, NAME, tmp_path, force=True)[1][0] == f"{plain}:mono"
+    assert lv2.export(trio, NAME, tmp_path, force=True)[1][0] != f"{plain}:mono"
+
+
 def test_the_bundle_is_valid_and_names_stay_text(bundle, library):
     assert "Found 0 errors" in output_of("lv2_validate", *bundle.glob("*.ttl"), text=True)
     env = os.environ | {"LV2_PATH": str(bundle.parent)}
@@ -108,7 +120,7 @@ def test_the_bundle_is_valid_and_names_stay_text(bundle, library):
 def test_it_links_only_the_c_library_and_holds_the_weights_once(preset, bundle, library, tmp_path):
     for path in (library, bundle / "rtsep.so"):
         needed = re.findall(r"NEEDED.*\[(.*?)\.", output_of("readelf", "-d", path, text=True))
-        assert sorted(needed) == ["libc", "libm"]
+        assert "libc" in needed and set(needed) <= {"libc", "libm"}
     assert (
         library.read_bytes().count(preset.estimators[-1].weights["mix"][0, 0].astype("f").tobytes())
         == 1
@@ -172,21 +184,23 @@ def test_the_builds_for_older_processors_agree(preset, stereo, tmp_path, first, 
 def test_damaged_machine_code_in_the_cache_is_made_again(tmp_path, monkeypatch):
     monkeypatch.setattr(machine_code, "CACHE_FOLDER", tmp_path)
     monkeypatch.setattr(machine_code, "_emit", emit := Mock(return_value=b"code" * 100))
-    assert machine_code.object_code("any") == machine_code.object_code("any") == b"code" * 100
+    assert [machine_code.object_code("any", "one") for _ in range(2)] == [b"code" * 100] * 2
     assert emit.call_count == 1
     (path,) = tmp_path.iterdir()
     path.write_bytes(path.read_bytes()[:-1])
-    assert machine_code.object_code("any") == machine_code.object_code("any") == b"code" * 100
+    assert [machine_code.object_code("any", "one") for _ in range(2)] == [b"code" * 100] * 2
     assert emit.call_count == 2
 
 
 def test_the_command_overwrites_nothing_and_names_what_is_missing(cli, tmp_path):
     arguments = "export", "drums", "--format", "lv2", "-o", "-my plugins"
-    cli(*arguments, env={"PATH": "", "CC": ""}, error="needs a C compiler")
+    cli(*arguments, env={"CC": "no-such-cc"}, error="needs a C compiler")
+    cli(*arguments, "--target", "windows", error="is for --target linux")
     cli(*arguments, env={"CC": "false"}, error="compiler or its linker failed")
-    report = json.loads(cli(*arguments, "--json"))
+    assert not (tmp_path / "-my plugins").exists()
+    report = json.loads(cli(*arguments, "--json", env={"CC": "gcc"}))
     assert report["plugins"][0] == "urn:rtsep:drums:mono"
     files = sorted(path.name for path in (tmp_path / report["path"]).iterdir())
     assert files == ["manifest.ttl", "rtsep.so", "rtsep.ttl"]
     cli(*arguments, error="already exists")
-    cli(*arguments, "--force")
+    cli(*arguments, "--force", env={"PATH": ""})

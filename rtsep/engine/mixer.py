@@ -82,17 +82,24 @@ def sum_stems(mixer: Mixer, stems: Floats, out: Floats) -> None:
 
 
 @kernel
-def mix(mixer: Mixer, stems: Floats, out: Floats) -> None:
-    """Like `sum_stems`, but it never exceeds full scale."""
-    sum_stems(mixer, stems, out)
+def limit(mixer: Mixer, out: Floats, attack: bool) -> None:
+    """Hold `out`, (frames, channels), to full scale. Without `attack` the limiter only lets go."""
     peak = mixer.peak
     for i in range(len(out)):
         frame = out[i]
         # One wild sample must not duck the mix for seconds, so the remembered peak is bounded.
         peak = max(min(peak, 32.0) * mixer.release, 1.0)
-        for sample in frame:
-            peak = max(peak, abs(sample))
+        if attack:
+            for sample in frame:
+                peak = max(peak, abs(sample))
         if peak > 1:
             for channel in range(len(frame)):
                 frame[channel] /= peak
     mixer.peak = peak
+
+
+@kernel
+def mix(mixer: Mixer, stems: Floats, out: Floats) -> None:
+    """Like `sum_stems`, but it never exceeds full scale."""
+    sum_stems(mixer, stems, out)
+    limit(mixer, out, True)

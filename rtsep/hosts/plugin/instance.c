@@ -1,4 +1,4 @@
-/* One running plugin, whatever the standard. ladspa.c and lv2.c include this. */
+/* One running plugin, whatever the standard. ladspa.c, lv2.c and vst3.c include this. */
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -7,27 +7,32 @@
 #include "tables.h" /* written by library.py */
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#ifdef _WIN32
+#define EXPORTED __declspec(dllexport)
+#else
 #define EXPORTED __attribute__((visibility("default")))
+#endif
 
-enum { LINE_BYTES = 64, MAX_PORTS = 32 };
+enum { SLOTS = LATENCY_SLOT + 1 };
 
 /* `run` of entry.py. numba puts a place for the result and one for an exception first. */
-typedef int32_t Engine(void **, void **, void *state, float **ports, int64_t frames,
-                       int64_t stems_out);
+typedef int32_t Engine(void **, void **, void *state, float **ports, int64_t connected,
+                       int64_t frames);
 extern Engine ENGINES;
 
 /* Each state is zeros, but for its spans of the pool: see packing.py. */
-__asm__(".pushsection .rodata\npool: .incbin \"pool.bin\"\n.popsection");
-extern const char pool[] __attribute__((visibility("hidden")));
+static const char pool[] = POOL;
 static const struct { uint32_t to, from, bytes; } spans[] = SPANS;
-static const struct Plan { uint32_t rate, channels, bytes, first_span, end_span; } plans[] = STATES;
+typedef struct { uint32_t rate, channels, latency, bytes, first_span, end_span; } Plan;
+static const Plan plans[] = STATES;
 
 typedef struct {
-    const struct Plan *plan;
+    const Plan *plan;
     Engine *engine;
-    int stems_out;
-    float *ports[MAX_PORTS];
-    _Alignas(LINE_BYTES) char state[];
+    const uint8_t *slots; /* of each port that the standard numbers */
+    float *ports[SLOTS];
+    char *state; /* the first cache line of `memory` */
+    char memory[];
 } Instance;
 
 static void reset(void *handle) {
@@ -37,28 +42,34 @@ static void reset(void *handle) {
         memcpy(self->state + spans[i].to, pool + spans[i].from, spans[i].bytes);
 }
 
-/* NULL refuses the rate. */
-static Instance *create(double rate, uint32_t channels, int stems_out) {
-    for (const struct Plan *plan = plans; plan < plans + COUNT(plans); plan++) {
-        if (plan->rate != rate || plan->channels != channels)
-            continue;
-        size_t lines = plan->bytes / LINE_BYTES + 1;
-        Instance *self = aligned_alloc(LINE_BYTES, sizeof *self + lines * LINE_BYTES);
-        if (self) {
-            *self = (Instance){.plan = plan, .engine = FASTEST_ENGINE, .stems_out = stems_out};
-            reset(self);
-        }
-        return self;
-    }
+static const Plan *find_plan(double rate, uint32_t channels) {
+    for (const Plan *plan = plans; plan < plans + COUNT(plans); plan++)
+        if (plan->rate == rate && plan->channels == channels)
+            return plan;
     return NULL;
 }
 
+/* NULL refuses the rate. `free` ends the instance. */
+static Instance *create(double rate, uint32_t channels, const uint8_t *slots) {
+    const Plan *plan = find_plan(rate, channels);
+    Instance *self = plan ? malloc(sizeof *self + plan->bytes + 2 * LINE_BYTES) : NULL;
+    if (self) {
+        *self = (Instance){.plan = plan, .engine = FASTEST_ENGINE, .slots = slots};
+        self->state = self->memory + -(uintptr_t)self->memory % LINE_BYTES;
+        reset(self);
+    }
+    return self;
+}
+
 static void connect_port(Instance *self, unsigned long port, float *data) {
-    if (port < MAX_PORTS)
-        self->ports[port] = data;
+    if (port < SLOTS)
+        self->ports[self->slots[port]] = data;
 }
 
 static void run(Instance *self, int64_t frames) {
+    int64_t connected = 0;
+    for (int slot = 0; slot < SLOTS; slot++)
+        connected |= (int64_t)(self->ports[slot] != NULL) << slot;
     void *result, *exception;
-    self->engine(&result, &exception, self->state, self->ports, frames, self->stems_out);
+    self->engine(&result, &exception, self->state, self->ports, connected, frames);
 }

@@ -10,9 +10,10 @@ static const struct Plugin {
     unsigned long number;
     const char *label, *title;
     uint32_t channels, port_count;
-    int kinds[MAX_PORTS];
-    const char *names[MAX_PORTS];
-    Hint hints[MAX_PORTS];
+    uint8_t slots[SLOTS];
+    int kinds[SLOTS];
+    const char *names[SLOTS];
+    Hint hints[SLOTS];
 } plugins[] = PLUGINS;
 
 typedef struct Descriptor {
@@ -38,7 +39,7 @@ typedef struct Descriptor {
 static Descriptor descriptors[COUNT(plugins)];
 
 static void *on_instantiate(const Descriptor *descriptor, unsigned long rate) {
-    return create(rate, descriptor->plugin->channels, 0);
+    return create(rate, descriptor->plugin->channels, descriptor->plugin->slots);
 }
 
 static void on_connect(void *self, unsigned long port, float *data) {

@@ -1,12 +1,13 @@
 """A preset as a LADSPA library."""
 
 import zlib
+from functools import partial
 from pathlib import Path
 
+from rtsep.hosts.plugin.bundle import plugin_path, write_plugin
 from rtsep.hosts.plugin.entry import HIGHEST_DB, LOWEST_DB
 from rtsep.hosts.plugin.library import link
-from rtsep.hosts.plugin.variants import MIXES, Port, credits
-from rtsep.output import file_names
+from rtsep.hosts.plugin.variants import MIXES, Port, credits, fingerprint
 from rtsep.preset.model import Preset
 
 _INPUT, _OUTPUT, _CONTROL, _AUDIO = 0x1, 0x2, 0x4, 0x8
@@ -31,15 +32,15 @@ def _hint(port: Port) -> tuple[int, float, float]:
 
 def export(preset: Preset, name: str, folder: Path, *, force: bool) -> tuple[Path, list[str]]:
     """Returns the library's path, and the labels of its plugins."""
-    path = folder / f"{file_names([f'rtsep-{name}'])[0]}.so"
+    path = plugin_path(folder, name, ".so")
     labels, plugins = [f"rtsep_{variant.label}" for variant in MIXES], []
     for variant, label in zip(MIXES, labels, strict=True):
         ports, title = variant.ports(preset), variant.title(name)
         # Some hosts know a plugin by its number alone. These lie above the registered ones.
-        number = 0x800000 | zlib.crc32(title.encode(errors="replace")) & 0x7FFFFF
-        kinds, names = [_KINDS[port.role] for port in ports], [port.name for port in ports]
-        hints = [_hint(port) for port in ports]
-        plugins.append((number, label, title, variant.channels, len(ports), kinds, names, hints))
+        identity = (title + fingerprint(preset, name)).encode(errors="replace")
+        number = 0x800000 | zlib.crc32(identity) & 0x7FFFFF
+        columns = zip(*((x.slot, _KINDS[x.role], x.name, _hint(x)) for x in ports), strict=True)
+        plugins.append((number, label, title, variant.channels, len(ports), *columns))
     tables: dict[str, object] = {"PLUGINS": plugins, "CREDITS": "; ".join(credits(preset))}
-    link(preset, "ladspa.c", tables, path, force=force)
+    write_plugin(path, partial(link, preset, "ladspa.c", tables, "linux"), {}, force=force)
     return path, labels

@@ -1,91 +1,96 @@
 """Links the engine, a preset's states and a standard's glue into a shared library."""
 
-import os
-import shlex
-import shutil
-import subprocess
-import sys
+import struct
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rtsep.errors import OutputError
-from rtsep.hosts.plugin.entry import plan_state
-from rtsep.hosts.plugin.machine_code import PROCESSORS, object_code, symbol
+from rtsep.hosts.plugin import entry
+from rtsep.hosts.plugin.compiler import compile_library, find_compiler
+from rtsep.hosts.plugin.machine_code import object_code, symbol
 from rtsep.hosts.plugin.packing import Pool
-from rtsep.hosts.plugin.variants import MIXES
-from rtsep.output import replacing
+from rtsep.hosts.plugin.targets import System, Target, targets_of
 from rtsep.preset.model import Preset
+from rtsep.runtime.structs import LINE_BYTES
 
 RATES = (
     *(8000, 12000, 16000, 24000, 32000, 48000, 64000, 96000, 192000),
     *(11025, 22050, 44100, 88200, 176400),
 )
-_FLAGS = "-std=c11 -O2 -s -shared -fPIC -fvisibility=hidden -Wl,--no-undefined,-z,noexecstack"
+_CONSTANTS = {
+    "LINE_BYTES": LINE_BYTES,
+    "SIDES": entry.SIDES,
+    "INPUT_SLOT": entry.INPUT_SLOT,
+    "MIX_SLOT": entry.MIX_SLOT,
+    "GAIN_SLOT": entry.GAIN_SLOT,
+    "LATENCY_SLOT": entry.LATENCY_SLOT,
+}
+_OCTAL = [f"\\{byte:03o}" for byte in range(256)]
+_FAT_MAGIC, _PAGE_BITS = 0xCAFEBABE, 14
 
 
 def _literal(value: object) -> str:
     """As a C initialiser. Text is written in octal, so nothing in it can become code."""
     if isinstance(value, str):
-        return '"' + "".join(f"\\{byte:03o}" for byte in value.encode(errors="replace")) + '"'
+        value = value.encode(errors="replace")
+    if isinstance(value, bytes):
+        return '"' + "".join(map(_OCTAL.__getitem__, value)) + '"'
     if isinstance(value, list | tuple):
         return "{" + ", ".join(map(_literal, value)) + "}"
-    return repr(int(value) if isinstance(value, bool) else value)
+    return repr(value)
 
 
-def _compiler() -> list[str]:
-    if sys.platform != "linux":
-        raise OutputError("Plugins are made on Linux, for Linux; here, use `rtsep pipe`.")
-    command = shlex.split(os.environ.get("CC", "")) or ["cc"]
-    if not shutil.which(command[0]):
-        raise OutputError(
-            f"Making a plugin needs a C compiler, and {command[0]!r} is missing; "
-            "on Debian or Ubuntu: sudo apt install gcc libc6-dev"
-        )
-    return command
+def _state_tables(preset: Preset) -> dict[str, object]:
+    states, spans, pool = [], list[list[int]](), Pool()
+    for rate, channels in product(RATES, (1, 2)):
+        state, first = entry.plan_state(preset, rate, channels), len(spans)
+        spans += pool.add(state.buffer)
+        latency = int(state.latency_samples)
+        states.append((rate, channels, latency, len(state.buffer), first, len(spans)))
+    return {"STATES": states, "SPANS": spans, "POOL": bytes(pool)}
 
 
-def _state_tables(preset: Preset, pool: Pool) -> dict[str, object]:
-    states, spans = [], list[list[int]]()
-    for rate, variant in product(RATES, MIXES):
-        buffer, first = plan_state(preset, rate, variant.channels).buffer, len(spans)
-        spans += pool.add(buffer)
-        states.append((rate, variant.channels, len(buffer), first, len(spans)))
-    return {"STATES": states, "SPANS": spans}
-
-
-def _header(tables: dict[str, object]) -> str:
+def _engine_macros(target: Target) -> dict[str, str]:
     choices = (
         "".join(f'__builtin_cpu_supports("{feature}") && ' for feature in features)
         + f"1 ? {symbol(processor)} : "
-        for processor, features in PROCESSORS.items()
+        for processor, features in target.processors.items()
     )
-    macros = {name: _literal(value) for name, value in tables.items()} | {
-        "ENGINES": ", ".join(map(symbol, PROCESSORS)),
+    return {
+        "ENGINES": ", ".join(map(symbol, target.processors)),
         "FASTEST_ENGINE": f"({''.join(choices)}NULL)",
     }
-    return "".join(f"#define {name} {text}\n" for name, text in macros.items())
 
 
-def link(preset: Preset, glue: str, tables: dict[str, object], path: Path, *, force: bool) -> None:
+def _link(command: list[str], target: Target, glue: str, macros: dict[str, str]) -> bytes:
+    with TemporaryDirectory() as name:
+        folder, inputs = Path(name), [Path(__file__).absolute().with_name(glue)]
+        lines = (f"#define {key} {text}\n" for key, text in macros.items())
+        (folder / "tables.h").write_text("".join(lines))
+        for processor in target.processors:
+            inputs.append(Path(f"{processor}.o"))
+            (folder / inputs[-1]).write_bytes(object_code(target.llvm_triple, processor))
+        return compile_library(command, inputs, folder)
+
+
+def _universal(libraries: list[bytes]) -> bytes:
+    """Mach-O's container for several architectures: a big-endian index, then each on a new page."""
+    index, body = struct.pack(">2I", _FAT_MAGIC, len(libraries)), bytes(1 << _PAGE_BITS)
+    for library in libraries:
+        body += bytes(-len(body) % (1 << _PAGE_BITS))
+        processor = struct.unpack_from("<2I", library, 4)  # its type and subtype
+        index += struct.pack(">5I", *processor, len(body), len(library), _PAGE_BITS)
+        body += library
+    return index + body[len(index) :]
+
+
+def link(preset: Preset, glue: str, tables: dict[str, object], system: System) -> bytes:
     """`glue` is a C file of this package, which gets each of `tables` as a macro."""
-    command, pool = [*_compiler(), *_FLAGS.split()], Pool()
-    with replacing(path, force=force) as temporary, TemporaryDirectory() as folder:
-        Path(folder, "tables.h").write_text(_header(tables | _state_tables(preset, pool)))
-        Path(folder, "pool.bin").write_bytes(bytes(pool))
-        objects = {Path(folder, f"{x}.o").absolute(): object_code(x) for x in PROCESSORS}
-        for object_path, code in objects.items():
-            object_path.write_bytes(code)
-        inputs = Path(__file__).absolute().with_name(glue), *objects
-        result = subprocess.run(
-            [*command, "-I.", *inputs, "-lm", "-o", temporary.absolute()],
-            cwd=folder,
-            capture_output=True,
-            errors="replace",
-        )
-        if result.returncode:
-            lines = (x for x in result.stderr.splitlines() if not x.startswith("In file included"))
-            raise OutputError(
-                f"The C compiler or its linker failed ({next(lines, 'no message').strip()}); "
-                "on Debian or Ubuntu: sudo apt install gcc binutils libc6-dev"
-            )
+    commands = {target: find_compiler(target) for target in targets_of(system)}
+    tables = tables | _CONSTANTS | _state_tables(preset)
+    macros = {name: _literal(value) for name, value in tables.items()}
+    libraries = [
+        _link(command, target, glue, macros | _engine_macros(target))
+        for target, command in commands.items()
+    ]
+    return _universal(libraries) if system == "macos" else libraries[0]

@@ -2,7 +2,7 @@
 
 #include "instance.c"
 
-static const struct { const char *uri; uint32_t channels; int stems_out; } plugins[] = PLUGINS;
+static const struct { const char *uri; uint32_t channels; uint8_t slots[SLOTS]; } plugins[] = PLUGINS;
 
 typedef struct Descriptor {
     const char *uri;
@@ -20,7 +20,7 @@ static Descriptor descriptors[COUNT(plugins)];
 static void *on_instantiate(const Descriptor *descriptor, double rate, const char *bundle,
                             const void *features) {
     size_t i = descriptor - descriptors;
-    return create(rate, plugins[i].channels, plugins[i].stems_out);
+    return create(rate, plugins[i].channels, plugins[i].slots);
 }
 
 static void on_connect(void *self, uint32_t port, void *data) { connect_port(self, port, data); }

@@ -1,13 +1,16 @@
 """A preset as an LV2 bundle."""
 
 import json
+import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from rtsep.hosts.plugin.bundle import plugin_path, write_plugin
 from rtsep.hosts.plugin.entry import HIGHEST_DB, LOWEST_DB
 from rtsep.hosts.plugin.library import link
-from rtsep.hosts.plugin.variants import MIXES, STEMS, Port, Variant, credits
-from rtsep.output import check_free, file_names, replacing
+from rtsep.hosts.plugin.variants import MIXES, STEMS, Port, Variant, about, fingerprint
 from rtsep.preset.model import Preset
 
 _LIBRARY, _DESCRIPTIONS, _MANIFEST = "rtsep.so", "rtsep.ttl", "manifest.ttl"
@@ -41,25 +44,33 @@ def _port(index: int, port: Port) -> str:
 
 
 def _description(uri: str, variant: Variant, preset: Preset, name: str) -> str:
-    about = "\n".join([preset.description or "Separates a sound's sources.", *credits(preset)])
     return f"""
 <{uri}>
     a lv2:Plugin, lv2:SpectralPlugin ;
     doap:name {_string(variant.title(name))} ;
-    rdfs:comment {_string(about)} ;
+    rdfs:comment {_string(about(preset))} ;
     lv2:optionalFeature lv2:hardRTCapable ;
     lv2:port {", ".join(_port(*each) for each in enumerate(variant.ports(preset)))} .
 """
 
 
+def _uri_stem(preset: Preset, name: str, bundle: Path) -> str:
+    """A bundle that is replaced by one with the same ports keeps its URIs, whatever they were."""
+    plain = f"urn:rtsep:{quote(name, safe='', errors='replace')}"
+    with suppress(OSError):
+        old = (bundle / _DESCRIPTIONS).read_text("utf-8", "replace")
+        names = [_string(x.name) for each in (*MIXES, *STEMS) for x in each.ports(preset)]
+        if f"<{plain}:mono>" in old and re.findall(r"lv2:name (.*) ;", old) == names:
+            return plain
+    return plain + fingerprint(preset, name)
+
+
 def export(preset: Preset, name: str, folder: Path, *, force: bool) -> tuple[Path, list[str]]:
     """Returns the bundle's path, and the URIs of its plugins."""
-    bundle = folder / f"{file_names([f'rtsep-{name}'])[0]}.lv2"
-    check_free([bundle / each for each in (_LIBRARY, _DESCRIPTIONS, _MANIFEST)], force)
-    stem = f"urn:rtsep:{quote(name, safe='', errors='replace')}"
+    bundle = plugin_path(folder, name, ".lv2")
+    stem = _uri_stem(preset, name, bundle)
     variants = {f"{stem}:{variant.label}": variant for variant in (*MIXES, *STEMS)}
-    plugins = [(uri, x.channels, x.stems_out) for uri, x in variants.items()]
-    link(preset, "lv2.c", {"PLUGINS": plugins}, bundle / _LIBRARY, force=force)
+    plugins = [(uri, x.channels, [y.slot for y in x.ports(preset)]) for uri, x in variants.items()]
     files = {
         _DESCRIPTIONS: [_description(*each, preset, name) for each in variants.items()],
         _MANIFEST: [
@@ -67,7 +78,7 @@ def export(preset: Preset, name: str, folder: Path, *, force: bool) -> tuple[Pat
             for uri in variants
         ],
     }
-    for file_name, parts in files.items():
-        with replacing(bundle / file_name, force=force) as temporary:
-            temporary.write_text(_PREFIXES + "".join(parts), "utf-8", errors="replace")
+    texts = {bundle / file: _PREFIXES + "".join(parts) for file, parts in files.items()}
+    linking = partial(link, preset, "lv2.c", {"PLUGINS": plugins}, "linux")
+    write_plugin(bundle / _LIBRARY, linking, texts, force=force)
     return bundle, list(variants)

@@ -1,0 +1,39 @@
+"""What the tests of every plugin standard share."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from conftest import RATE
+
+import rtsep
+
+NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
+
+
+@pytest.fixture(scope="module")
+def preset(examples):
+    """Plain NMF, and after it the teachable network."""
+    pair = rtsep.learn({x: examples[x] for x in ("flute", "guitar")}, RATE, network=False)
+    three = rtsep.learn({"drums": examples["drums"]}, RATE, base=pair).with_settings(kappa=0.5)
+    return replace(three, sources=NAMES, faders_db=(0, -np.inf, -4.5))
+
+
+@pytest.fixture
+def stereo(mixture):
+    """Louder than full scale, which a plugin passes on."""
+    return 8 * np.stack([mixture[:RATE], mixture[RATE : 2 * RATE]], axis=1)
+
+
+def expected(preset, audio, gains_db, rate=RATE):
+    stems = rtsep.Separator(preset, rate, audio.shape[1]).process(audio)
+    return np.tensordot(10 ** (np.array(gains_db) / 20), stems, 1)
+
+
+def assert_same(actual, wanted, within_db=-60):
+    assert actual.shape == wanted.shape
+    assert np.linalg.norm(actual - wanted) < 10 ** (within_db / 20) * np.linalg.norm(wanted)
+
+
+def clipped(mixture):
+    return np.clip(30 * np.stack([mixture[:RATE], mixture[RATE : 2 * RATE]], axis=1), -1, 1)
