@@ -6,16 +6,16 @@ from collections.abc import Callable
 from types import TracebackType
 
 from PyQt5.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
-from PyQt5.QtWidgets import QApplication
 
+from rtsep.gui.desktop.application import DesktopApplication
 from rtsep.gui.desktop.instance import Instance
-from rtsep.gui.widgets.enums import MessageKind, Qt
+from rtsep.gui.widgets.enums import MessageKind
 from rtsep.gui.widgets.theme import dress
 
 _WATCH_MS = 250
 
 
-def connect_to_display(complain: Callable[[str], None]) -> QApplication:
+def connect_to_display(complain: Callable[[str], None]) -> DesktopApplication:
     """Qt aborts when it has no display, so its last words are replaced with useful ones."""
     messages: list[str] = []
 
@@ -32,17 +32,16 @@ def connect_to_display(complain: Callable[[str], None]) -> QApplication:
     # reads them to name each new window and to greet a session manager, so spare it both.
     os.environ["RESOURCE_NAME"] = "rtsep"
     os.environ.pop("SESSION_MANAGER", None)
-    QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
-    QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
     qInstallMessageHandler(on_message)
-    application = QApplication(["rtsep"])
+    application = DesktopApplication()
     qInstallMessageHandler(None)
-    application.setDesktopFileName("rtsep")  # by which Wayland finds the icon
     dress(application)
     return application
 
 
-def run(application: QApplication, instance: Instance, stop: list[int], *, hidden: bool) -> None:
+def run(
+    application: DesktopApplication, instance: Instance, stop: list[int], *, hidden: bool
+) -> None:
     """Until the window is closed, or `stop` fills with a signal."""
     from rtsep.gui.state.settings import load_settings  # these load numba, which takes a second
     from rtsep.gui.window import Window
@@ -68,6 +67,7 @@ def run(application: QApplication, instance: Instance, stop: list[int], *, hidde
     timer.start(_WATCH_MS)
     application.setQuitOnLastWindowClosed(False)  # it may only be hiding
     window.closed.connect(application.quit)
+    application.reopened.connect(window.come_forward)
     window.tray.show()
     if hidden:  # at login, the sound server may be later than this
         window.session.set_virtual_mic(True, patient=True)

@@ -1,6 +1,6 @@
 """The window: its parts, its clocks, and what is dropped on it."""
 
-from PyQt5.QtCore import QTimer, pyqtSignal
+from PyQt5.QtCore import QSize, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
 from PyQt5.QtWidgets import QFrame
 
@@ -8,6 +8,7 @@ from rtsep.gui.panels.export import ExportBar
 from rtsep.gui.panels.header import Header
 from rtsep.gui.panels.menu import Menu
 from rtsep.gui.panels.notices import Banner, StatusLine
+from rtsep.gui.panels.plugin import PluginBar
 from rtsep.gui.panels.stage import Stage
 from rtsep.gui.panels.teach import TeachPanel
 from rtsep.gui.panels.transport import Transport
@@ -23,6 +24,7 @@ from rtsep.gui.widgets.layout import column, fill, row
 from rtsep.preset.archive import SUFFIX
 
 _FRAME_MS, _TICK_MS, _HIDDEN_TICK_MS, _SAVE_MS, _LOOK_MS = 19, 100, 500, 1000, 2000
+_FRAME = QSize(16, 40)  # that the desktop puts around it
 _HINT = "Press Start, or drop an audio file here"
 _NO_OUTPUT = "There is no sound output, so nothing can be heard"
 
@@ -35,7 +37,8 @@ class Window(QFrame):
     def __init__(self, settings: WindowSettings) -> None:
         super().__init__()
         session = self.session = Session(self, settings)
-        self.menu = Menu(self, session)
+        self.plugin = PluginBar(self, session)
+        self.menu = Menu(self, session, self.plugin.install)
         self.header, self.transport = Header(session, self.menu), Transport(session)
         self.stage, self.teach = Stage(session.console), TeachPanel(session)
         self.welcome = Welcome(session, self.menu, self.teach)
@@ -67,7 +70,8 @@ class Window(QFrame):
         self.setWindowTitle("rtsep")
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 600)
-        self.resize(1180, 720)
+        room = Application.primaryScreen().availableSize() - _FRAME
+        self.resize(QSize(1180, 720).boundedTo(room))
         self.restoreGeometry(settings.geometry)
         self.setFocusPolicy(Qt.ClickFocus)  # a click elsewhere ends typing
         self.setFocus()
@@ -78,7 +82,7 @@ class Window(QFrame):
         tools = row(self.transport, self.export.button, self.views)
         tools.setStretch(0, 1)
         middle = row(self.welcome, self.stage, self.teach)
-        body = column(self.banner, tools, middle, self.export, self.status)
+        body = column(self.banner, tools, middle, self.export, self.plugin, self.status)
         body.setStretch(2, 1)
         body.setContentsMargins(8, 6, 8, 2)
         fill(self, column(self.header, body, spacing=0))
@@ -169,6 +173,7 @@ class Window(QFrame):
             return
         self.teach.finish()
         self.export.job.cancel()
+        self.plugin.job.cancel()
         self.session.close()
         self._save()
         for timer in self._timers:

@@ -94,7 +94,7 @@ def cli(tmp_path):
             cwd=tmp_path,
             env=os.environ | (env or {}),
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=240,
         )
         if error is None:

@@ -1,5 +1,6 @@
 """What the tests of every plugin standard share."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -37,3 +38,25 @@ def assert_same(actual, wanted, within_db=-60):
 
 def clipped(mixture):
     return np.clip(30 * np.stack([mixture[:RATE], mixture[RATE : 2 * RATE]], axis=1), -1, 1)
+
+
+def library_of(bundle):
+    (library,) = bundle.glob("Contents/*-*/*")
+    return library
+
+
+def load(bundle):
+    """Its JUCE takes a bundle's folder everywhere but on Windows."""
+    import pedalboard  # only some tests need it
+
+    return pedalboard.load_plugin(str(library_of(bundle) if sys.platform == "win32" else bundle))
+
+
+def played(plugin, audio, rate=RATE):
+    """pedalboard takes the reported latency out."""
+    return plugin(audio.T.astype(np.float32), rate, buffer_size=500).T
+
+
+def in_time(preset, audio, gains_db, rate=RATE):
+    latency = rtsep.Separator(preset, rate).latency_samples
+    return expected(preset, np.pad(audio, [(0, latency), (0, 0)]), gains_db, rate)[latency:]

@@ -16,7 +16,7 @@ import rtsep
 from rtsep.dsp.scores import si_sdr_db
 from rtsep.engine.graph import mix_routing, stem_routing
 from rtsep.engine.mixer import Faders
-from rtsep.engine.resampler import flush, interrupt, plan_resampler, pull
+from rtsep.engine.resampler import flush, interrupt, plan_resampler, pull, restart
 from rtsep.engine.ring import drain, plan_ring, push
 from rtsep.hosts.controller import Controller
 from rtsep.hosts.devices.callbacks import compiled, on_input, plan_callback_data
@@ -195,6 +195,26 @@ def test_after_a_stall_the_resampler_returns_to_its_delay():
     _, fills = cross(resampler, RATE, RATE, 4, stall=(3, 3.3))
     assert resampler.interruptions == 1
     assert abs(fills[-1] - resampler.target_fill) <= 128
+
+
+@pytest.mark.parametrize(
+    ("bursts", "ppm"), [((480, 480), 400), ((128, 128), -400), ((960, 128), 400)]
+)
+def test_the_buffer_follows_the_devices_bursts_and_not_what_they_report(bursts, ppm):
+    """The clocks pass each other in that time. The reader starts by taking 100 ms at once."""
+    resampler = plan_resampler(RATE, RATE, 1, 0.016)
+    restart(resampler, 0.2)
+    sent, taken, block = 0, -RATE // 10, np.ones((128, 1), np.float32)
+    for now in range(0, 30 * RATE, 32):
+        while sent + 128 <= now * (1 + ppm / 1e6) // bursts[0] * bursts[0]:
+            push(resampler.ring, np.ones_like(block))
+            sent += 128
+        while taken < now // bursts[1] * bursts[1]:
+            pull(resampler, block)
+            taken += 128
+            assert now < RATE or block.min() > 0.99
+    assert resampler.interruptions == 0
+    assert max(bursts) < resampler.target_fill < 1.5 * max(bursts) + 500
 
 
 def forward(resampler, seconds, ppm=0, stall=(0, 0)):

@@ -81,6 +81,22 @@ def test_lists_and_menus_open_on_a_real_high_dpi_display():
     assert printed == b"xcb 2360\n"
 
 
+QUIT = """
+from PyQt5.QtCore import QEvent, QTimer
+from rtsep.gui import app
+from rtsep.gui.desktop.instance import Instance
+
+application = app.connect_to_display(print)
+QTimer.singleShot(0, lambda: application.sendEvent(application, QEvent(QEvent.Type(20))))
+app.run(application, Instance(), [], hidden=False)
+"""
+
+
+def test_the_systems_request_to_quit_ends_it():
+    subprocess.run([sys.executable, "-c", QUIT], check=True, timeout=240)
+    assert load_settings().geometry
+
+
 def test_the_command_opens_the_window_and_a_signal_closes_it_cleanly():
     with running(*command(), stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: process.poll() is not None or settings_path().exists())

@@ -1,30 +1,28 @@
 """The VST3 plugin, in pedalboard (which is JUCE) and in a host of our own."""
 
 import json
+import platform
 import plistlib
 import struct
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-import pedalboard
 import pytest
 from conftest import RATE
-from plugins import NAMES, assert_same, clipped, expected
+from llvmlite import binding as llvm
+from plugins import NAMES, assert_same, clipped, expected, in_time, library_of, load, played
 from plugins import preset as preset
 from plugins import stereo as stereo
 from vst3_host import Plugin
 
 import rtsep
 from rtsep.hosts.plugin import compiler, vst3
+from rtsep.hosts.plugin.targets import PROCESSORS
 
 UNITY, BYPASS = 90 / 114, len(NAMES)
-
-
-def library_of(bundle):
-    (library,) = bundle.glob("Contents/*-*/*")
-    return library
 
 
 @pytest.fixture(scope="module")
@@ -35,21 +33,6 @@ def bundle(preset, tmp_path_factory):
 @pytest.fixture
 def own(bundle):
     return Plugin(library_of(bundle))
-
-
-def load(bundle):
-    """Its JUCE takes a bundle's folder everywhere but on Windows."""
-    return pedalboard.load_plugin(str(library_of(bundle) if sys.platform == "win32" else bundle))
-
-
-def played(plugin, audio, rate=RATE):
-    """pedalboard takes the reported latency out."""
-    return plugin(audio.T.astype(np.float32), rate, buffer_size=500).T
-
-
-def in_time(preset, audio, gains_db, rate=RATE):
-    latency = rtsep.Separator(preset, rate).latency_samples
-    return expected(preset, np.pad(audio, [(0, latency), (0, 0)]), gains_db, rate)[latency:]
 
 
 @pytest.mark.parametrize(("channels", "rate"), [(1, 48000), (2, 44100)])
@@ -115,6 +98,17 @@ def test_automation_follows_its_curve_inside_a_block(own):
     mix = own.process(tone, {BYPASS: [(RATE // 2, 1)], 0: [(0, np.nan)]})[0]
     assert np.abs(mix[-96:]).max() == pytest.approx(0.5, rel=1e-3)
     assert np.abs(np.diff(mix, axis=0)).max() < 1.1 * np.diff(tone[:, 0]).max()
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="It has one build")
+def test_it_runs_the_best_build_that_the_processor_can(preset, own, stereo, tmp_path):
+    """Builds round differently, which tells them apart."""
+    features = llvm.get_host_cpu_features()
+    best = "x86-64-v4" if features["avx512vl"] else "x86-64-v3" if features["avx2"] else "x86-64-v2"
+    with patch.dict(PROCESSORS["x86_64"], {best: 0}, clear=True):
+        only = Plugin(library_of(vst3.export(preset, "one", tmp_path, force=False)[0]))
+    assert own.start(RATE) and only.start(RATE)
+    assert np.array_equal(own.process(stereo), only.process(stereo))
 
 
 def test_a_gain_is_read_as_people_type_it(own):

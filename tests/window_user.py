@@ -13,12 +13,14 @@ from PyQt5.QtWidgets import (
     QApplication,
 )
 
+from rtsep.gui.desktop.application import find_qt_plugins
 from rtsep.gui.state.choices import DEMO
 from rtsep.gui.state.settings import Input, WindowSettings
 from rtsep.gui.widgets.theme import dress
 from rtsep.gui.window import Window
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+find_qt_plugins()
 
 
 class User:

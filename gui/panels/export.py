@@ -2,47 +2,40 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PyQt5.QtWidgets import QFileDialog, QFrame, QWidget
+from PyQt5.QtWidgets import QFileDialog, QWidget
 
+from rtsep.gui.panels.job_bar import JobBar
 from rtsep.gui.state.export import Export
 from rtsep.gui.state.folders import export_path
 from rtsep.gui.state.session import Session
-from rtsep.gui.widgets.controls import Button, Label, ProgressBar
-from rtsep.gui.widgets.layout import fill, row
+from rtsep.gui.widgets.controls import Button
 from rtsep.io.formats import FORMATS
-from rtsep.offline.files import Written
+
+if TYPE_CHECKING:
+    from rtsep.offline.files import Written
 
 _KINDS = f"Audio and video ({' '.join(f'*{suffix}' for suffix in FORMATS)})"
 
 
-class ExportBar(QFrame):
-    """It stays after the export, with what there is to know about the file, until it is closed."""
+class ExportBar(JobBar):
+    job: Export
 
     def __init__(self, window: QWidget, session: Session) -> None:
-        super().__init__(window)
-        self._session, self.job = session, Export(self)
+        super().__init__(window, session, Export(window))
         tip = "Save the whole file with this mix, as audio or video"
         self.button = Button("Export…", self._ask, name="Export", tip=tip, key="Ctrl+E")
         self.button.setParent(window)  # or showing it would open a window of its own
-        self.message, self.progress = Label(wrap=True), ProgressBar("Exporting")
-        self.cancel = Button("Cancel", self._cancel)
-        self.progress.setFixedWidth(200)
-        layout = row(self.message, self.progress, self.cancel)
-        layout.setStretch(0, 1)
-        fill(self, layout, 12, 3)
-        self.job.progressed.connect(self._show_progress)
+        self.job.progressed.connect(lambda _, fraction: self.progress.show_fraction(fraction))
         self.job.finished.connect(self._show_result)
-        self.job.failed.connect(self._fail)
         session.changed.connect(self._refresh)
-        self.hide()
         self._refresh()
 
     def _refresh(self) -> None:
+        super()._refresh()
         self.button.setVisible(self._session.input.kind == "file")
         self.button.setEnabled(not self.job.running)
-        self.cancel.setText("Cancel" if self.job.running else "Close")
-        self.cancel.setAccessibleName(self.cancel.text())
 
     def _ask(self) -> None:
         source, console = Path(self._session.input.name), self._session.console
@@ -55,24 +48,8 @@ class ExportBar(QFrame):
         output = Path(name if is_whole else name + proposed.suffix)
         force = is_whole and os.path.lexists(output)
         self.job.write(source, output, console.preset, console.faders, force)
-        self._show_progress(output.name, 0)
-        self.show()
-        self._refresh()
+        self.progress.show_fraction(0)
+        self._say(f"Exporting {output.name}…")
 
-    def _show_progress(self, name: str, fraction: float) -> None:
-        self.message.setText(f"Exporting {name}…")
-        self.progress.show_fraction(fraction)
-
-    def _show_result(self, written: Written) -> None:
-        self.message.setText("\n".join([f"Exported {written.paths[0]}", *written.notes]))
-        self.progress.hide()
-        self._refresh()
-
-    def _fail(self, error: Exception) -> None:
-        self._cancel()
-        self._session.failed.emit(error)
-
-    def _cancel(self) -> None:
-        self.job.cancel()
-        self.hide()
-        self._refresh()
+    def _show_result(self, written: "Written") -> None:
+        self._say("\n".join([f"Exported {written.paths[0]}", *written.notes]))

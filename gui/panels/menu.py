@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PyQt5.QtCore import QUrl
 from PyQt5.QtGui import QDesktopServices, QKeySequence
-from PyQt5.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
+from PyQt5.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QWidget
 
 from rtsep.gui.desktop import autostart
 from rtsep.gui.panels.help import Help
 from rtsep.gui.state.folders import library_path, recordings_folder
 from rtsep.gui.state.session import Session
-from rtsep.gui.widgets.enums import Answer, Qt
+from rtsep.gui.widgets.questions import confirm
 from rtsep.hosts.virtual_mic.mic import parting_warning
 from rtsep.preset.archive import SUFFIX
 from rtsep.preset.library import user_folder
@@ -21,7 +21,9 @@ AUTOSTART = "Start the microphone at login"
 
 
 class Menu(QMenu):
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, install_plugin: Callable[[], None]
+    ) -> None:
         super().__init__(window)
         self._window, self._session = window, session
         self._add("Open an audio file…", self.open_audio, "Ctrl+O")
@@ -29,6 +31,7 @@ class Menu(QMenu):
         self.addSeparator()
         self._add("Load a preset…", self.open_preset, "Ctrl+L")
         self._add("Save preset to the library…", self._ask_to_save, "Ctrl+S")
+        self.export_plugin = self._add("Export as plugin", install_plugin)
         self._add("Reset the faders", session.console.reset_mix, "Ctrl+0")
         self._add("Show the library", lambda: _reveal(user_folder()))
         self.addSeparator()
@@ -70,14 +73,9 @@ class Menu(QMenu):
 
     def _quit(self) -> None:
         mic = self._session.virtual_mic.mic
-        if programs := mic.listeners() if mic else []:
-            text = f"{parting_warning(programs)} Quit anyway?"
-            box = QMessageBox(Answer.Warning, "rtsep", text, Answer.Yes | Answer.No, self._window)
-            box.setTextFormat(Qt.PlainText)
-            box.setDefaultButton(Answer.No)
-            if box.exec() != Answer.Yes:
-                return
-        self._window.close()
+        programs = mic.listeners() if mic else []
+        if not programs or confirm(self._window, f"{parting_warning(programs)} Quit anyway?"):
+            self._window.close()
 
     def ask_for_audio(self) -> Path | None:
         path = QFileDialog.getOpenFileName(self._window, "Open an audio file")[0]

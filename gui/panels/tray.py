@@ -1,5 +1,6 @@
 """The tray icon: the microphone's controls while the window is hidden."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -34,7 +35,8 @@ class Tray(QSystemTrayIcon):
         own.aboutToShow.connect(self._offer_presets)
         own.aboutToShow.connect(menu.follow_autostart)
         self.setContextMenu(own)
-        self.activated.connect(lambda why: show_window() if why == TrayReason.Trigger else None)
+        if sys.platform != "darwin":  # where any click opens the menu
+            self.activated.connect(lambda why: show_window() if why == TrayReason.Trigger else None)
         console.preset_changed.connect(self._offer_presets)
         for changed in (session.changed, console.mix_changed):
             changed.connect(lambda: self.show_state(call_state(session)))
@@ -60,7 +62,9 @@ class Tray(QSystemTrayIcon):
         self.bypass.setChecked(session.console.bypassed)
         if state.word != self._word:
             self._word = state.word
-            self.setIcon(icon("logo" if state.word in ("on", "unfiltered") else "logo-silent"))
+            picture = icon("logo" if state.word in ("on", "unfiltered") else "logo-silent")
+            picture.setIsMask(True)  # macOS then draws it in its menu bar's colour
+            self.setIcon(picture)
             self.setToolTip(f"rtsep: the virtual microphone is {state.word}")
 
     def call_for_attention(self) -> None:

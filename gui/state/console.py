@@ -1,10 +1,12 @@
 """The preset and its mix: what the strips show, and what a running controller is told."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
 from PyQt5.QtCore import QObject, pyqtSignal
 
+from rtsep import limits
 from rtsep.engine.mixer import Faders
 from rtsep.engine.spatial import check_channels
 from rtsep.errors import ParameterError, RtsepError
@@ -12,6 +14,7 @@ from rtsep.gui.state.settings import Mix, WindowSettings
 from rtsep.gui.state.tasks import demo_preset_path
 from rtsep.hosts.controller import Controller
 from rtsep.preset.library import method_preset, named_presets, read_preset
+from rtsep.preset.model import Preset
 
 DEFAULT_PRESET, DEMO_PRESET, SONG_PRESET = "speech", "demo trio", "vocals"
 METHODS = {
@@ -64,6 +67,13 @@ class Console(QObject):
         if self.muted:
             return Faders({}, muted=set(self.preset.sources))
         return Faders({}) if self.bypassed else self.faders
+
+    @property
+    def as_heard(self) -> Preset:
+        """The preset, starting where the faders, mutes and solos have it."""
+        gains = self.faders.gains(self.preset.sources).tolist()
+        gains_db = (round(20 * math.log10(x), 2) if x else limits.SILENT_DB for x in gains)
+        return replace(self.preset, faders_db=tuple(gains_db))
 
     def _adopt(self, name: str) -> None:
         path = None if name in METHODS else catalogue().get(name, Path(name))

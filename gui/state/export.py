@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt5.QtCore import QObject
 
 from rtsep.engine.mixer import Faders
 from rtsep.gui.state.jobs import Job
-from rtsep.offline.files import Request, Written
-from rtsep.offline.options import SeparationOptions
 from rtsep.output import remove_abandoned
 from rtsep.preset.model import Preset
+
+if TYPE_CHECKING:
+    from rtsep.offline.files import Written
 
 
 def _write(
@@ -21,8 +23,11 @@ def _write(
     faders: Faders,
     force: bool,
     on_progress: Callable[[str, float], None],
-) -> Written:
-    from rtsep.offline.mix_file import write_mix  # which the window itself never needs
+) -> "Written":
+    # The window itself never needs these.
+    from rtsep.offline.files import Request
+    from rtsep.offline.mix_file import write_mix
+    from rtsep.offline.options import SeparationOptions
 
     request = Request(SeparationOptions(preset), faders, force=force)
     return write_mix(source, output, request, on_progress=partial(on_progress, output.name))

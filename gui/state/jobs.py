@@ -4,6 +4,7 @@ import multiprocessing
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -102,12 +103,20 @@ class Job(QObject):
             self._pipe.close()
 
     def _poll(self) -> None:
-        while self.running and self._pipe.poll():
-            try:
-                name, *arguments = self._pipe.recv()
-            except (EOFError, OSError):
-                cause = "The work ended early; the terminal may say why. Is memory short?"
-                name, arguments = "failed", [RtsepError(cause)]
+        while self.running and (message := self._receive()):
+            name, *arguments = message
             if name != "progressed":
                 self.cancel()
             getattr(self, name).emit(*arguments)
+
+    def _receive(self) -> tuple[Any, ...] | None:
+        """On Windows a pipe that has broken raises when polled, and may outlive its process."""
+        is_alive = self._process.is_alive()  # first, so that its last words are not missed
+        with suppress(EOFError, OSError):
+            if self._pipe.poll():
+                return self._pipe.recv()
+            if is_alive:
+                return None
+        return "failed", RtsepError(
+            "The work ended early; the terminal may say why. Is memory short?"
+        )

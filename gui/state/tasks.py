@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -15,12 +16,13 @@ from rtsep.evaluation.piece import synthesise
 from rtsep.hosts.devices.callbacks import compiled, on_input, on_output
 from rtsep.hosts.devices.pulse.stream import compile_loops
 from rtsep.hosts.player import Player, on_playback
+from rtsep.hosts.plugin import vst3
 from rtsep.hosts.tracks import MemoryTrack
-from rtsep.learning.learn import Progress
 from rtsep.preset.library import read_preset
 from rtsep.preset.model import Preset
 from rtsep.runtime.cache import CACHE_FOLDER
 
+Progress = Callable[[str, float], None]
 _DEMO_RATE, _DEMO_SECONDS = 48000, 16
 _DEMO_ANGLES = np.radians([20, 70, 45])  # the flute on the left, the drums in the middle
 
@@ -84,3 +86,7 @@ def learn(
         refine_seconds=refine_seconds,
         on_progress=on_progress,
     )
+
+
+def install_plugin(preset: Preset, name: str, force: bool, on_progress: Progress) -> Path:
+    return vst3.export(preset, name, vst3.user_folder(), force=force)[0]

@@ -19,7 +19,7 @@ from rtsep.cli.listings import devices, methods, presets
 from rtsep.cli.live import live
 from rtsep.cli.pipe import pipe
 from rtsep.cli.separate import separate
-from rtsep.cli.terminal import complain, note
+from rtsep.cli.terminal import complain, note, write_any_name
 from rtsep.errors import OUT_OF_MEMORY, RtsepError
 
 
@@ -66,6 +66,7 @@ def _interrupt(number: int, _frame: object) -> None:
 
 def run() -> None:
     """Every mistake ends in one line on standard error, and a non-zero exit."""
+    write_any_name()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         signal.signal(signal.SIGHUP, _interrupt)

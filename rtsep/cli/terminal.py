@@ -1,5 +1,6 @@
 """Output for people and for programs. Names are always text: never markup or escape codes."""
 
+import io
 import json
 import re
 import sys
@@ -18,6 +19,14 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def plain(text: object) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def write_any_name() -> None:
+    """Windows gives redirected output a code page that lacks most letters, as some locales do."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # without a console there is none
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 @cache

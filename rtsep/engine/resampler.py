@@ -2,6 +2,7 @@
 
 The reader resamples by a ratio that leans, by a few hundred parts per million, towards keeping the
 buffer at its target fill. Each dropout raises that target, and quiet minutes lower it again.
+A reader that pulls first measures how unevenly the two ends deliver, and sets the target by that.
 """
 
 import numpy as np
@@ -19,6 +20,10 @@ _FADE_IN_FRAMES = 128
 _SETTLING_SECONDS, _BACKLOG_SECONDS = 2.0, 0.005
 _GROWTH, _MAX_GROWTH_SECONDS, _SHRINKING_SECONDS = 1.4, 0.2, 600.0
 _OVERFULL = 2.5  # times the target
+_PROBE_SECONDS, _PRIMING_SECONDS = 0.5, 0.2  # a device's first calls come all at once
+# The fill swings by half of the jitter about its mean, and by a whole burst more at the moment
+# when one clock overtakes the other.
+_JITTER_MARGIN, _LEAST_JITTER_BLOCKS = 1.5, 2
 
 
 class AsyncResampler(Struct):
@@ -35,6 +40,10 @@ class AsyncResampler(Struct):
     played: int = 0  # frames since the last interruption
     settling: int = 1
     interrupted: int = 0
+    probing: int = 0
+    probed: float = 0.0  # what the reader would have taken while it measured
+    least_lead: float = 0.0  # of the writer over that
+    most_lead: float = 0.0
     frames: Atomic = 0
     interruptions: Atomic = 0
     kernels: Matrix  # (phases + 1, taps)
@@ -60,7 +69,11 @@ def plan_resampler(
 
 
 def restart(resampler: AsyncResampler, delay_seconds: float) -> None:
-    """For a new reader, before it starts: forget the audio that waits, and any growth."""
+    """For a new reader, before it starts: forget the audio that waits, and any growth.
+
+    If it pulls, it is silent while it measures the jitter, and the delay is only an upper bound.
+    """
+    resampler.probing, resampler.probed = True, 0.0
     fill = delay_seconds * resampler.input_rate + resampler.kernels.shape[1]
     resampler.least_fill = resampler.target_fill = fill
     resampler.played, resampler.settling, resampler.interrupted = 0, True, False
@@ -104,11 +117,40 @@ def _input_frames(resampler: AsyncResampler, output_frames: int) -> float:
     return output_frames * resampler.ratio * (1 + _MAX_CORRECTION) + resampler.kernels.shape[1] + 1
 
 
+@helper
+def _probe(resampler: AsyncResampler, output_frames: int) -> None:
+    """The latency that devices report has fixed parts, which need no buffer."""
+    ring, block = resampler.ring, output_frames * resampler.ratio
+    written = ring.written
+    if written == ring.read:  # the writer has yet to start
+        return
+    lead, seconds = written - ring.read - resampler.probed, resampler.probed / resampler.input_rate
+    resampler.probed += block
+    if seconds < _PRIMING_SECONDS:
+        resampler.least_lead = resampler.most_lead = lead
+    resampler.least_lead = min(resampler.least_lead, lead)
+    resampler.most_lead = max(resampler.most_lead, lead)
+    if seconds >= _PROBE_SECONDS:
+        jitter = max(
+            resampler.most_lead - resampler.least_lead + block, _LEAST_JITTER_BLOCKS * block
+        )
+        fill = _input_frames(resampler, output_frames) + _JITTER_MARGIN * jitter
+        resampler.least_fill = resampler.target_fill = fill = min(fill, resampler.least_fill)
+        swing = lead - (resampler.least_lead + resampler.most_lead) / 2
+        ring.read = max(ring.read, written - int(max(fill + swing, 0)))
+        resampler.probing, resampler.played = False, 1
+
+
 @kernel
 def pull(resampler: AsyncResampler, out: Floats) -> None:
     """Fill `out`, (frames, channels), for a device that asks for each block as it plays it."""
     ring, needed = resampler.ring, _input_frames(resampler, len(out))
     resampler.frames += len(out)
+    if resampler.probing:
+        _probe(resampler, len(out))
+        if resampler.probing:
+            out[:] = 0
+            return
     if ring.written - ring.read < needed:
         interrupt(resampler)
     _drop_backlog(resampler)

@@ -110,11 +110,11 @@ class OutputLink(Link[AsyncResampler]):
             stream = PortAudioStream(
                 None, sink, rate, block, callback, resampler.address, resampler
             )
-        restart(resampler, self._least_delay_seconds(stream))
+        restart(resampler, self._delay_seconds(stream))
         return stream
 
-    def _least_delay_seconds(self, stream: Stream) -> float:
-        """Hosts deliver in bursts as long as their buffers, and both ends may do so at once."""
+    def _delay_seconds(self, stream: Stream) -> float:
+        """Hosts may deliver in bursts as long as their buffers, and both ends at once."""
         bursts_seconds = 2 * self._source.latency_seconds
         block_seconds = self._route.block_frames / self.device.sample_rate
         if self.device.through_server or self._source.device.through_server:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from itertools import count
 from typing import Any, Self
 
@@ -136,7 +137,8 @@ class Live:
         if rescans:
             for link in direct:
                 link.close()
-            rescan_devices()
+            with suppress(DeviceError):  # then no device is found, and the next try comes soon
+                rescan_devices()
         for link in self._links:
             if not link.stream and (rescans or link.device.through_server):
                 try:

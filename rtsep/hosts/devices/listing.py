@@ -51,7 +51,7 @@ def find_device(query: str | None, direction: Direction) -> Device:
         matches = named or [device for device in devices if text in device.name.casefold()]
     if not matches:
         raise DeviceError(f"No {direction} matches {query!r}; `rtsep devices` lists them.")
-    # A headset's name is in its output's monitor too, and each host API may list it again.
+    # A headset's name is in its output's monitor too, and another host API may list it again.
     matches = [device for device in matches if not device.monitor_of] or matches
     matches = [device for device in matches if device.host_api == matches[0].host_api]
     if len(matches) > 1:

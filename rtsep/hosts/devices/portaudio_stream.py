@@ -12,6 +12,7 @@ from rtsep.hosts.devices.device import End
 from rtsep.hosts.devices.hush import hushed
 from rtsep.hosts.devices.portaudio import ALSA_PLUGINS, library, mark_wedged
 from rtsep.hosts.devices.stream import Stream, real_time_priority
+from rtsep.hosts.devices.windows import WASAPI
 
 _CLOSE_SECONDS = 1.0
 _abandoned: list[object] = []
@@ -39,6 +40,8 @@ class PortAudioStream(Stream):
         self._on_jack, self._started = "JACK" in ends[0][0].host_api, False
         numbers, channels = [device.number for device, _ in ends], [count for _, count in ends]
         duplex = len(ends) == 2
+        # Unless it is asked to convert, WASAPI takes only the device's own rate and channels.
+        extra = sd.WasapiSettings(auto_convert=True) if ends[0][0].host_api == WASAPI else None
         with self._errors():
             self._stream = sd._StreamBase(
                 "duplex" if duplex else "input" if source else "output",
@@ -48,6 +51,7 @@ class PortAudioStream(Stream):
                 blocksize=block_frames,
                 dtype="float32",
                 latency="low",
+                extra_settings=extra,
                 callback=sd._ffi.cast("void *", callback),
                 userdata=sd._ffi.cast("void *", user_data),
                 wrap_callback=None,

@@ -58,7 +58,7 @@ def plan_state(preset: Preset, sample_rate: int, channels: int) -> State:
 def _exceeds_one(values: Floats) -> bool:
     samples, found = values.flat, False
     for i in range(values.size):
-        found |= (abs(samples[i]) > np.float32(1)) & (abs(samples[i]) < _LOUDEST)
+        found |= bool(abs(samples[i]) > np.float32(1)) & bool(abs(samples[i]) < _LOUDEST)
     return found
 
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "processor.c"
 #include "tables.h" /* written by library.py */
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))

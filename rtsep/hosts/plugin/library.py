@@ -51,14 +51,11 @@ def _state_tables(preset: Preset) -> dict[str, object]:
 
 
 def _engine_macros(target: Target) -> dict[str, str]:
-    choices = (
-        "".join(f'__builtin_cpu_supports("{feature}") && ' for feature in features)
-        + f"1 ? {symbol(processor)} : "
-        for processor, features in target.processors.items()
-    )
+    *newer, (baseline, _) = target.processors.items()
+    choices = "".join(f"processor_level() >= {level} ? {symbol(x)} : " for x, level in newer)
     return {
         "ENGINES": ", ".join(map(symbol, target.processors)),
-        "FASTEST_ENGINE": f"({''.join(choices)}NULL)",
+        "FASTEST_ENGINE": f"({choices}{symbol(baseline)})",
     }
 
 

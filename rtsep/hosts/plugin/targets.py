@@ -8,14 +8,10 @@ System = Literal["linux", "windows", "macos"]
 _SYSTEMS: dict[str, System] = {"win32": "windows", "darwin": "macos"}
 THIS_SYSTEM = _SYSTEMS.get(sys.platform, "linux")
 
-# LLVM's name for a processor, and the features that tell it. The last is the baseline.
-PROCESSORS: dict[str, dict[str, tuple[str, ...]]] = {
-    "x86_64": {
-        "x86-64-v4": ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"),
-        "x86-64-v3": ("avx2", "bmi2", "fma"),
-        "x86-64-v2": (),
-    },
-    "aarch64": {"generic": ()},
+# LLVM's name for a processor, and the least level that runs it. The last is the baseline.
+PROCESSORS = {
+    "x86_64": {"x86-64-v4": 4, "x86-64-v3": 3, "x86-64-v2": 2},
+    "aarch64": {"generic": 0},
 }
 _TRIPLES = {  # after the architecture: as LLVM says it, and as Zig does
     "linux": ("unknown-linux-gnu", "linux-gnu.2.17"),
@@ -37,7 +33,7 @@ class Target(NamedTuple):
         return f"{self.architecture}-{_TRIPLES[self.system][1]}"
 
     @property
-    def processors(self) -> dict[str, tuple[str, ...]]:
+    def processors(self) -> dict[str, int]:
         return PROCESSORS[self.architecture]
 
 

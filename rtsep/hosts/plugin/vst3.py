@@ -16,7 +16,6 @@ from rtsep.hosts.plugin.targets import THIS_SYSTEM, System, targets_of
 from rtsep.hosts.plugin.variants import about, fingerprint, gains_db
 from rtsep.preset.model import Preset
 
-SUFFIX = ".vst3"
 _TITLE_BYTES, _NAME_UNITS = 63, 127  # what the standard's strings hold before their zero
 
 
@@ -25,6 +24,10 @@ def user_folder() -> Path:
     if THIS_SYSTEM == "windows":
         return user_data_path() / "Programs/Common/VST3"
     return Path.home() / ("Library/Audio/Plug-Ins/VST3" if THIS_SYSTEM == "macos" else ".vst3")
+
+
+def bundle_path(folder: Path, name: str) -> Path:
+    return plugin_path(folder, name, ".vst3")
 
 
 def _cut(text: str, encoding: str, size_bytes: int) -> str:
@@ -64,7 +67,7 @@ def export(
     preset: Preset, name: str, folder: Path, *, system: System = THIS_SYSTEM, force: bool
 ) -> tuple[Path, list[str]]:
     """Returns the bundle's path, and the title of its one plugin."""
-    bundle, title = plugin_path(folder, name, SUFFIX), _cut(f"rtsep {name}", "utf-8", _TITLE_BYTES)
+    bundle, title = bundle_path(folder, name), _cut(f"rtsep {name}", "utf-8", _TITLE_BYTES)
     identity = f"urn:rtsep:{name}{fingerprint(preset, name)}"
     class_id = hashlib.sha256(identity.encode(errors="replace")).digest()[:16]
     tables: dict[str, object] = {
