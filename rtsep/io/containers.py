@@ -30,6 +30,12 @@ def seconds_of(ticks: int | None, stream: Stream) -> float:
     return ticks * base.numerator / base.denominator if ticks and base else 0.0
 
 
+def stream_of(packet: Packet) -> Stream:
+    """Every packet that a demuxer gives has one."""
+    stream: Any = packet.stream
+    return stream
+
+
 def is_cover(stream: Stream) -> bool:
     return Disposition.attached_pic in stream.disposition
 
@@ -78,7 +84,7 @@ class Demuxer:
             for packet in self._container.demux():
                 if packet.size:
                     end = (packet.pts or 0) + (packet.duration or 0)
-                    self.end_seconds = max(self.end_seconds, seconds_of(end, packet.stream))
+                    self.end_seconds = max(self.end_seconds, seconds_of(end, stream_of(packet)))
                     yield packet
         except (OSError, MemoryError):
             raise

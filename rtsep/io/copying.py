@@ -20,6 +20,7 @@ from rtsep.io.containers import (
     is_picture,
     open_input,
     seconds_of,
+    stream_of,
 )
 from rtsep.io.decoding import AudioFile
 from rtsep.io.formats import FORMATS, Format
@@ -120,7 +121,7 @@ def copied_packets(
         for packet in Demuxer(container):
             if (index := packet.stream_index) not in copies:
                 continue
-            tick = seconds_of(1, packet.stream)
+            tick = seconds_of(1, stream_of(packet))
             shift = round((origin + sum(resets[: passed[index]])) / tick)
             if packet.dts is not None and index in latest:
                 step = (packet.dts - shift - latest[index]) * tick

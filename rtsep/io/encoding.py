@@ -15,7 +15,7 @@ from av.stream import Disposition
 
 from rtsep.errors import OutputError
 from rtsep.io import tags
-from rtsep.io.containers import ANY_TAGS, Demuxer, Packet, seconds_of
+from rtsep.io.containers import ANY_TAGS, Demuxer, Packet, seconds_of, stream_of
 from rtsep.io.copying import add_copy, copied_packets, describe_like
 from rtsep.io.decoding import AudioFile
 from rtsep.io.formats import Encoding
@@ -158,9 +158,9 @@ def write_file(
     ):
         for packet in Demuxer(ogg):
             # The last one is padded, and its duration is what says so.
-            remaining = (packet.stream.duration or 0) - (packet.pts or 0)
+            remaining = (stream_of(packet).duration or 0) - (packet.pts or 0)
             packet.duration = min(packet.duration or 0, remaining)
-            writer.mux([packet], seconds_of(packet.pts, packet.stream))
+            writer.mux([packet], seconds_of(packet.pts, stream_of(packet)))
         writer.finish(until_seconds)
 
 

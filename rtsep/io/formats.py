@@ -150,7 +150,8 @@ def _depth(source: AudioFile) -> str:
     """The PCM that holds all that the source does."""
     if found := re.match("pcm_(f32|f64|s32)", source.codec):
         return found[1]
-    return "s16" if source.track.codec_context.format.bits <= 16 else "s24"
+    sample_format = source.track.codec_context.format
+    return "s16" if sample_format and sample_format.bits <= 16 else "s24"
 
 
 def _layout(codec: str, source: AudioFile) -> str:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from av.stream import Stream
 
-from rtsep.io.containers import Demuxer, is_cover, open_input
+from rtsep.io.containers import Demuxer, is_cover, open_input, stream_of
 from rtsep.io.decoding import AudioFile
 
 # What describes the old encoding, or the old sound's level.
@@ -63,7 +63,7 @@ def covers_of(source: AudioFile) -> list[Cover]:
     if not any(map(is_cover, streams)) or not source.path.is_file():
         return []
     with source.errors(), open_input(source.path) as container:
-        packets = takewhile(lambda packet: is_cover(packet.stream), Demuxer(container))
+        packets = takewhile(lambda packet: is_cover(stream_of(packet)), Demuxer(container))
         covers = [Cover(streams[packet.stream_index], bytes(packet)) for packet in packets]
     return [cover for cover in covers if cover.stream.codec_context]
 
