@@ -33,10 +33,10 @@ def test_it_learns_and_separates_under_any_name(cli, examples, truth, mixture, t
 def test_each_device_is_listed_once_and_live_goes_through_wasapi(cli, tmp_path):
     devices = json.loads(cli("devices", "--json"))
     assert {device["host_api"] for device in devices} == {"Windows WASAPI"}
-    assert all(device["id"] == device["name"] for device in devices)
+    assert [device["name"] for device in devices].count("Microphone") == 1
     assert sum(x["default_input"] + x["default_output"] for x in devices) == 2
     # Neither the rate nor the channels are the device's own.
-    options = "-i sine -o default --rate 16000 --input-channels 1 --record take --seconds 2"
+    options = "-i microphone -o default --rate 16000 --input-channels 1 --record take --seconds 2"
     cli("live", "-p", "speech", *options.split())
     heard = sum(soundfile.read(path)[0] for path in tmp_path.glob("take/*.wav"))
     assert len(heard) == 32000
@@ -70,7 +70,7 @@ raise SystemExit(code)
 
 def test_the_window_runs_and_fits_a_1080p_screen_at_150_percent():
     env = os.environ | {"QT_QPA_PLATFORM": "windows", "QT_FONT_DPI": "144"}
-    printed = subprocess.check_output([sys.executable, "-P", "-c", WINDOW], env=env, timeout=600)
+    printed = subprocess.check_output([sys.executable, "-P", "-c", WINDOW], env=env, timeout=300)
     assert json.loads(printed) == ["windows", 1.5, True, True]
 
 
