@@ -3,6 +3,7 @@ command -v micromamba >/dev/null || { echo "Install micromamba: it fetches the o
 scripts/install --dev
 export PATH="$PWD/.venv/bin:$PATH" LC_ALL=C.UTF-8
 scratch=$(mktemp -d)
+unset PYTHONDONTWRITEBYTECODE # or every command compiles all its imports again
 trap 'rm -rf "$scratch"' EXIT
 
 # install_python FOLDER CONDA_PLATFORM
