@@ -12,7 +12,7 @@ goto failed
 
 :install
 %python% "%~dp0environment.py"
-if errorlevel 1 goto failed
+if not %errorlevel%==0 goto failed
 "%~dp0..\.venv\Scripts\rtsep.exe" %*
 exit /b %errorlevel%
 

@@ -4,7 +4,6 @@ import json
 import platform
 import plistlib
 import struct
-import sys
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -130,8 +129,7 @@ def test_the_class_follows_the_name_and_the_sources_alone(trio, own, tmp_path):
 def test_the_command_installs_it_and_overwrites_nothing(cli, tmp_path):
     env = {"HOME": str(tmp_path)}
     bundle = Path(json.loads(cli("export", "drums", "--json", env=env))["path"])
-    folder = "data/Programs/Common/VST3" if sys.platform == "win32" else ".vst3"
-    assert bundle == tmp_path / folder / "rtsep-drums.vst3"
+    assert bundle == tmp_path / ".vst3/rtsep-drums.vst3"
     assert "Learned from" in (bundle / "Contents/Resources/about.txt").read_text("utf-8")
     cli("export", "drums", env=env, error="already exists")
     cli("export", "drums", "--target", "macos", error="give -o")

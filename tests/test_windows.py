@@ -14,6 +14,7 @@ from plugins import assert_same, in_time, load, played
 
 import rtsep
 from rtsep.dsp.scores import si_sdr_db
+from rtsep.hosts.plugin import vst3
 
 STAGED = sys.platform == "win32" and "RTSEP_CROSS_BUILT" in os.environ
 pytestmark = pytest.mark.skipif(not STAGED, reason="For scripts/test-wine")
@@ -79,6 +80,10 @@ def test_autostart_is_a_value_of_the_run_key(cli):
     cli("autostart", "on")
     assert b'pythonw.exe" -P -m rtsep gui --hidden' in subprocess.check_output(query)
     assert "does not start" in cli("autostart", "off")
+
+
+def test_plugins_go_to_the_users_own_folder(tmp_path):
+    assert vst3.user_folder() == tmp_path / "data/Programs/Common/VST3"
 
 
 def test_a_plugin_from_linux_gives_the_separators_output(mixture):
