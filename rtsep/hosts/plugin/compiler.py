@@ -51,7 +51,8 @@ def compile_library(command: list[str], inputs: list[Path], folder: Path) -> byt
         creationflags=_NO_CONSOLE,
     )
     if result.returncode:
-        lines = (x for x in result.stderr.splitlines() if not x.startswith("In file included"))
+        asides = "In file included", "warning"
+        lines = (x for x in result.stderr.splitlines() if not x.startswith(asides))
         raise OutputError(
             f"The C compiler or its linker failed: {next(lines, 'no message').strip()}"
         )
