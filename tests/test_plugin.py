@@ -75,11 +75,12 @@ def test_lv2apply_gives_the_separators_output(preset, bundle, stereo, tmp_path, 
     assert_same(soundfile.read(tmp_path / "out.wav", always_2d=True)[0], wanted)
 
 
-def test_a_clipped_recording_does_not_wrap_round(preset, bundle, mixture, tmp_path):
+def test_a_clipped_recording_does_not_wrap_round(trio, mixture, tmp_path):
     audio = clipped(mixture)[:, :1]
     soundfile.write(tmp_path / "in.wav", audio, RATE, "PCM_16")
-    wanted = expected(preset, audio, [0, -np.inf, 0])
-    command = f"lv2apply -i in.wav -o out.wav -c gain_3 0 {URI}:mono".split()
+    wanted = expected(trio, audio, [0, -np.inf, 0])
+    bundle, uris = lv2.export(trio, "trio", tmp_path / "lv2", force=False)
+    command = f"lv2apply -i in.wav -o out.wav -c gain_2 -90 {uris[0]}".split()
     output_of(*command, cwd=tmp_path, env=os.environ | {"LV2_PATH": str(bundle.parent)})
     played, over = soundfile.read(tmp_path / "out.wav", always_2d=True)[0], np.abs(wanted) > 1
     assert over.sum() > 100

@@ -56,13 +56,13 @@ def test_gains_and_bypass_are_heard_and_saved(preset, bundle, stereo):
     assert_same(played(reopened, stereo), stereo, -120)
 
 
-def test_the_mix_stays_within_full_scale_if_its_input_and_gains_do(preset, bundle, mixture):
-    plugin, audio = load(bundle), clipped(mixture)
-    plugin.latency_db = 0
-    assert np.abs(in_time(preset, audio, [0, -np.inf, 0])).max() > 1.05
+def test_the_mix_stays_within_full_scale_if_its_input_and_gains_do(trio, mixture, tmp_path):
+    plugin, audio = load(vst3.export(trio, "trio", tmp_path, force=False)[0]), clipped(mixture)
+    plugin.guitar_db = -90
+    assert np.abs(in_time(trio, audio, [0, -np.inf, 0])).max() > 1.05
     assert np.abs(played(plugin, audio)).max() == 1
-    plugin.latency_db = 6
-    assert_same(played(plugin, audio), in_time(preset, audio, [0, -np.inf, 6]))
+    plugin.drums_db = 6
+    assert_same(played(plugin, audio), in_time(trio, audio, [0, -np.inf, 6]))
 
 
 @pytest.mark.parametrize("channels", [1, 2])

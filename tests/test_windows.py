@@ -13,22 +13,21 @@ from conftest import RATE
 from plugins import assert_same, in_time, load, played
 
 import rtsep
-from rtsep.dsp.scores import si_sdr_db
 from rtsep.hosts.plugin import vst3
 
 STAGED = sys.platform == "win32" and "RTSEP_CROSS_BUILT" in os.environ
 pytestmark = pytest.mark.skipif(not STAGED, reason="For scripts/test-wine")
 
 
-def test_it_learns_and_separates_under_any_name(cli, examples, truth, mixture, tmp_path):
+def test_it_learns_and_separates_under_any_name(cli, examples, mixture, tmp_path):
     soundfile.write(tmp_path / "歌.wav", examples["flute"], RATE)
-    soundfile.write(tmp_path / "Šimonč.flac", mixture, RATE)
+    soundfile.write(tmp_path / "Šimonč.flac", mixture, RATE, "PCM_24")
     assert "歌" in cli("learn", "--keep", "歌.wav", "-o", "笛")
     assert "歌" in cli("presets")
     cli("separate", "Šimonč.flac", "-p", "笛", "-o", "stems")
     (path,) = tmp_path.glob("stems/**/歌.*")
-    flute = truth["flute"]
-    assert si_sdr_db(soundfile.read(path)[0], flute) > si_sdr_db(mixture, flute) + 3
+    wanted = rtsep.separate(mixture, RATE, rtsep.load_preset("笛"))["歌"]
+    assert_same(soundfile.read(path)[0], wanted, -30)
 
 
 def test_each_device_is_listed_once_and_live_goes_through_wasapi(cli, tmp_path):
