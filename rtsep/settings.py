@@ -24,7 +24,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     mask_floor: Annotated[float, Meta(ge=0, le=0.1)] = 0.001
     smoothing_ms: Annotated[float, Meta(ge=0, le=1000)] = 1.0
     kappa: Annotated[float, Meta(ge=0, le=100)] = 0.0
-    spatial: bool = True  # on two channels, learn where each source sits and filter by that too
+    spatial: bool = (
+        True  # on two or more channels, learn where each source sits and filter by that too
+    )
 
     @property
     def model_exponent(self) -> float:

@@ -69,7 +69,7 @@ def room(band):
     return spaced(band, (3, 0.5, -2), microphones=4, echo=0.2)
 
 
-@pytest.fixture(params=[False], ids=["file"])
+@pytest.fixture(params=[False, True], ids=["file", "live"])
 def stems_of(request, trio):
     def separate(audio, rate=RATE, **settings):
         preset = trio.with_settings(**settings)

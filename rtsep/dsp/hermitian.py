@@ -68,9 +68,9 @@ def add_scaled(matrix: Floats, weights: Floats, out: Floats) -> None:
 
 @kernel
 def transform(matrix: Floats, vector: Floats, out: Floats) -> None:
-    """out = matrix @ vector."""
+    """out = matrix @ vector, for as many rows as `out` has."""
     size, _, bins = vector.shape
-    for row in range(size):
+    for row in range(len(out)):
         for at in range(0, bins, LANES):
             re = im = splat(0)
             for column in range(size):

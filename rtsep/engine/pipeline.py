@@ -3,7 +3,6 @@
 import numpy as np
 
 from rtsep import limits
-from rtsep.dsp.covariance import steer
 from rtsep.dsp.stft import OnlineStft, analyse, overlap_add, plan_stft
 from rtsep.dsp.windows import Framing
 from rtsep.engine.cascade import Cascade, make_masks, plan_cascade, run_estimators
@@ -15,7 +14,13 @@ from rtsep.engine.filtering import (
     predict_rotations,
     source_spectrum,
 )
-from rtsep.engine.spatial import OnlineSpatialFilter, check_channels, plan_spatial, prepare_steering
+from rtsep.engine.spatial import (
+    OnlineSpatialFilter,
+    add_steering,
+    check_channels,
+    plan_spatial,
+    prepare_steering,
+)
 from rtsep.estimators.estimate import Estimate, plan_estimate
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats, inlined, kernel
@@ -52,12 +57,13 @@ def plan_engine(preset: Preset, sample_rate: int, channels: int, picture_hops: i
     framing = plan_framing(preset.settings, sample_rate)
     sources, channels = len(preset.sources), limits.CHANNELS.check_whole(channels)
     check_channels(preset, channels)
-    cascade, spatial = plan_cascade(preset, framing), preset.settings.spatial and channels == 2
+    cascade, spatial = plan_cascade(preset, framing), preset.settings.spatial
+    with_cues = channels == 2 and (spatial or bool(preset.method))
     return Engine(
         stft=plan_stft(framing, channels),
         cascade=cascade,
-        estimate=plan_estimate(framing, preset.bands_hz, sources, spatial or bool(preset.method)),
-        spatial=plan_spatial(framing, sources, spatial),
+        estimate=plan_estimate(framing, preset.bands_hz, sources, with_cues),
+        spatial=plan_spatial(framing, sources, channels if spatial else 1),
         tap=plan_tap(preset, cascade, picture_hops),
         filter=plan_filter(framing, preset.settings.kappa, sources, channels),
         history=np.zeros((channels, framing.past), np.float32),
@@ -93,8 +99,8 @@ def synthesise(engine: Engine) -> None:
             if sounding:
                 source_spectrum(filter_, channel, source, masks[source], mixture)
                 if engine.spatial.steering:
-                    covariances = engine.spatial.covariances
-                    steer(covariances, channel, source, masks[source], mixture, filter_.spectrum)
+                    mask, out = masks[source], filter_.spectrum
+                    add_steering(engine.spatial, channel, source, mask, mixture, out)
                 overlap_add(stft, filter_.spectrum, tail)
             for i in range(hop):
                 remainder[i] -= tail[i]

@@ -70,7 +70,7 @@ class Preset:
             stages.append("phase unwrapping")
         stages.append("Wiener filter")
         if self.settings.spatial:
-            stages.append("spatial filter in stereo")
+            stages.append("spatial filter on two or more channels")
         return stages
 
     @property

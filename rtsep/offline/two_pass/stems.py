@@ -44,7 +44,8 @@ def two_pass_stems(
     sample_rate: int,
     channels: int,
 ) -> Iterator[Floats]:
-    drafter = _drafter(preset, sample_rate)
+    # An array's drafts do without the stream's filter, which costs much and adds little to theirs.
+    drafter = _drafter(preset if channels < 3 else preset.with_settings(spatial=False), sample_rate)
     filter_, stft = _FILTERS[filter_name or "caw"], SymmetricStft.of(sample_rate, _WINDOW_MS)
     spatial = preset.settings.spatial and channels == 2
     spatial_filter = SpatialFilter(stft, len(preset.sources)) if spatial else None
