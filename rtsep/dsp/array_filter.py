@@ -53,8 +53,10 @@ class ArrayFilter(Struct):
 
 def plan_array_filter(framing: Framing, sources: int, channels: int) -> ArrayFilter:
     """With no channels, it has no bins."""
-    lanes = int(np.sum(framing.bins_hz()[:-1] < _TOP_HZ)) // LANES if channels else 0
-    bins, stacked = lanes * LANES, _MOST_ROWS // max(channels, 1)
+    lanes = int(np.sum(framing.bins_hz() < _TOP_HZ)) // LANES
+    # With an even number, the rows of a matrix would crowd into a few sets of the cache.
+    bins = ((lanes - 1) | 1) * LANES if channels else 0
+    stacked = _MOST_ROWS // max(channels, 1)
     lag, rows = math.ceil(_LAG * framing.past / framing.hop), stacked * channels
     return ArrayFilter(
         lag=lag,

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtsep.dsp.functions import multiply
-from rtsep.runtime.jit import Floats, kernel
-from rtsep.runtime.simd import LANES, load, splat, store
+from rtsep.runtime.jit import Floats, helper, kernel
+from rtsep.runtime.simd import LANES, Lanes, load, splat, store
 
 Matrices = NDArray[np.complexfloating]
 
@@ -41,19 +41,24 @@ def blend(weights: Floats, matrices: Floats, out: Floats) -> None:
             store(out, entry * bins + at, whole)
 
 
+@helper
+def _add_outer_at(vector: Floats, weight: Lanes, out: Floats, at: int) -> None:
+    i, bins = at, vector.shape[2]
+    for row in range(at, vector.size, 2 * bins):
+        re, im = load(vector, row), load(vector, row + bins)
+        plus, minus = (im + re) * weight, (im - re) * weight
+        for k in range(len(vector)):
+            column = 2 * k * bins + at
+            product = plus * load(vector, column) + minus * load(vector, column + bins)
+            store(out, i, load(out, i) + product)
+            i += bins
+
+
 @kernel
 def add_outer(vector: Floats, weights: Floats, out: Floats) -> None:
     """out += weights * vector vector', for `weights` of (bins,)."""
-    size, _, bins = vector.shape
-    for row in range(size):
-        for at in range(0, bins, LANES):
-            re, im = load(vector, 2 * row * bins + at), load(vector, (2 * row + 1) * bins + at)
-            plus, minus = (im + re) * load(weights, at), (im - re) * load(weights, at)
-            for column in range(size):
-                i, k = (row * size + column) * bins + at, 2 * column * bins + at
-                store(
-                    out, i, load(out, i) + plus * load(vector, k) + minus * load(vector, k + bins)
-                )
+    for at in range(0, len(weights), LANES):
+        _add_outer_at(vector, load(weights, at), out, at)
 
 
 @kernel
@@ -99,17 +104,15 @@ def trace_product(a: Floats, b: Floats, out: Floats) -> None:
 
 
 @kernel
-def invert(matrix: Floats, column: Floats, scale: Floats) -> None:
-    """Invert a positive definite `matrix` in place, by sweeping each pivot (Goodnight, 1979).
+def invert(matrix: Floats, column: Floats) -> None:
+    """Invert a positive definite `matrix` in place, by sweeping each pivot.
 
-    `column`, a vector, and `scale`, (bins,), are scratch.
+    `column`, a vector, is scratch. One lane's worth of bins at a time stays in the fastest cache.
     """
     size, _, bins = column.shape
-    for pivot in range(size):
-        corner = pivot * (size + 1) * bins
-        for at in range(0, bins, LANES):
-            inverse = -1 / load(matrix, corner + at)
-            store(scale, at, inverse)
+    for at in range(0, bins, LANES):
+        for pivot in range(size):
+            weight = -1 / load(matrix, pivot * (size + 1) * bins + at)
             for row in range(size):
                 down, across = (row * size + pivot) * bins + at, (pivot * size + row) * bins + at
                 own, mirrored = load(matrix, down), load(matrix, across)
@@ -118,6 +121,6 @@ def invert(matrix: Floats, column: Floats, scale: Floats) -> None:
                 store(matrix, down, 0)
                 store(matrix, across, 0)
             store(column, 2 * pivot * bins + at, -1)
-        add_outer(column, scale, matrix)
-    for at in range(0, matrix.size, LANES):
-        store(matrix, at, 0 - load(matrix, at))
+            _add_outer_at(column, weight, matrix, at)
+        for i in range(at, matrix.size, bins):
+            store(matrix, i, 0 - load(matrix, i))

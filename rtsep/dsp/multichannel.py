@@ -6,7 +6,7 @@ covariance. The mixture x has their sum, C, and the Wiener estimate is v_j R_j i
 
 from rtsep.dsp.hermitian import add_outer, blend, invert, trace_product, transform
 from rtsep.dsp.vectors import fill
-from rtsep.runtime.jit import Floats, kernel
+from rtsep.runtime.jit import Floats, inlined
 from rtsep.runtime.simd import aligned_zeros
 from rtsep.runtime.structs import Matrix, Struct, Tensor, Vector
 
@@ -33,15 +33,15 @@ def plan_multichannel(sources: int, size: int, bins: int) -> MultichannelWiener:
     )
 
 
-@kernel
+@inlined
 def solve(wiener: MultichannelWiener, powers: Floats, mixture: Floats) -> None:
     """Fill `precision` and `whitened` from `powers`, (sources, bins), and `mixture`, a vector."""
     blend(powers, wiener.covariances, wiener.precision)
-    invert(wiener.precision, wiener.column, wiener.scale)
+    invert(wiener.precision, wiener.column)
     transform(wiener.precision, mixture, wiener.whitened)
 
 
-@kernel
+@inlined
 def weigh(wiener: MultichannelWiener, heard: Floats, expected: Floats) -> None:
     """After `solve`, fill `outer`, and `heard` and `expected`, both (sources, bins).
 
