@@ -126,7 +126,8 @@ def main(folder: Path) -> None:
         score = partial(matched_sdr_db, dry, sample_rate=rate)
         trials: list[Trial] = [(mixture, rate, len(dry), score)] * 3
         report(work, "unprocessed", nothing, trials)
-        report_ours(work, ["duet"] if len(dry) > 2 else ["auxiva", "ilrma", "duet"], trials)
+        demixing = ["auxiva", "ilrma"] if len(dry) == 2 else []
+        report_ours(work, [*demixing, "mnmf", "duet"], trials)
         for method, rounds in product(("auxiva", "ilrma"), (20, 100)) if len(dry) == 2 else ():
             runs = [partial(peer, method, rounds, seed) for seed in range(3)]
             report(work, f"pyroomacoustics' {method}, {rounds} rounds", runs, trials[:1])

@@ -17,7 +17,7 @@ from rtsep.preset.library import method_preset
 from rtsep.runtime.jit import Floats
 
 _SETTLING_SECONDS = 3
-_ROOM_M, _REVERBERATION_SECONDS, _SPACING_M, _DISTANCE_M = np.array([5, 4, 2.8]), 0.3, 0.2, 1.2
+_ROOM_M, _REVERBERATION_SECONDS, _DISTANCE_M = np.array([5, 4, 2.8]), 0.3, 1.2
 
 
 def streamed(preset: rtsep.Preset, audio: Floats, sample_rate: int) -> tuple[Floats, float]:
@@ -58,12 +58,13 @@ def identical(case: BenchmarkCase) -> BenchmarkCase:
     return _with_stems(case, [np.outer(x, [1, 1]) for x in case.stems.values()])
 
 
-def in_a_room(case: BenchmarkCase) -> BenchmarkCase:
-    """The sources stand in an arc before two microphones."""
+def in_a_room(case: BenchmarkCase, microphones: int = 2, spacing_m: float = 0.2) -> BenchmarkCase:
+    """The sources stand in an arc before a row of microphones."""
     absorption, order = pyroomacoustics.inverse_sabine(_REVERBERATION_SECONDS, _ROOM_M)
     walls, centre = pyroomacoustics.Material(absorption), _ROOM_M * 0.45
     room = pyroomacoustics.ShoeBox(_ROOM_M, case.sample_rate, materials=walls, max_order=order)
-    room.add_microphone_array(centre[:, None] + np.outer([_SPACING_M / 2, 0, 0], [-1, 1]))
+    row = np.arange(microphones) - (microphones - 1) / 2
+    room.add_microphone_array(centre[:, None] + np.outer([spacing_m, 0, 0], row))
     for angle in np.radians(np.linspace(140, 40, len(case.stems))):
         room.add_source(centre + _DISTANCE_M * np.array([np.cos(angle), np.sin(angle), 0]))
     room.compute_rir()

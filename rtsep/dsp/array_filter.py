@@ -21,12 +21,12 @@ from rtsep.runtime.structs import Matrix, Struct, Tensor, Vector
 
 _TOP_HZ = 8000  # above, the masks stand
 _MOST_ROWS = 12  # of channels times frames; the cost grows with the cube
-_LAG = 0.9  # of a window, from one stacked frame to the next
+_LAG = 0.55  # of a window, from one stacked frame to the next
 _MEMORY_MS = 8000
 _PRIOR_MS = 100  # until a source has claimed a bin for longer, it is taken to be where all are
 _RIDGE = 1e-4
-_SOFTNESS, _LEAST_POWER = 0.7, 0.01  # from masks to the first powers, which position may overrule
-_ROUNDS, _OVERSHOOT = 2, 1.5
+_SOFTNESS, _LEAST_POWER = 0.85, 0.005  # from masks to the first powers, which position may overrule
+_ROUNDS = 2
 _DISTINCT = 1e-5  # the share of a frame's power that no gain between the channels explains
 
 
@@ -160,8 +160,9 @@ def _fit_powers(array: ArrayFilter, masks: Floats) -> None:
         if number < _ROUNDS:
             weigh(array.wiener, array.heard, array.expected)
             for at in range(0, powers.size, LANES):
-                ratio = maximum(load(array.heard, at) / load(array.expected, at), 1e-6)
-                store(powers, at, load(powers, at) * exp(_OVERSHOOT * log(ratio)))
+                ratio = maximum(load(array.heard, at) / load(array.expected, at), 1e-5)
+                # The square goes four times as far as the safe step, for as many fewer inversions.
+                store(powers, at, load(powers, at) * ratio * ratio)
 
 
 @kernel
@@ -187,7 +188,8 @@ def filter_array(
             for i in range(at, changes.size, bins):
                 change = power * load(changes, i) - mask * load(array.direction, i)
                 store(changes, i, change * load(array.length, at))
-            weight = (mask * mask + 1e-6) * (1.0 if learn else 0.0)
+            clear = maximum(mask * mask, 1e-3)  # the fourth power trusts only clear bins
+            weight = clear * clear * (1.0 if learn else 0.0)
             store(weights, at, weight)
             store(array.claimed, j * bins + at, load(array.claimed, j * bins + at) + weight)
         add_outer(array.direction, weights, array.moments[j])
