@@ -92,6 +92,28 @@ def test_a_preset_gains_from_an_array(stems_of, band, microphones):
     assert lead_db(stems_of, spaced(band, (3, 0.5, -2), microphones, echo=0.2)) > 2
 
 
+def test_a_stereo_file_from_a_room_gains_more_than_the_stream(trio, room):
+    def lead(live):
+        def stems_of(audio, **settings):
+            stems = rtsep.separate(audio, RATE, trio.with_settings(**settings), live=live)
+            return np.array(list(stems.values()))
+
+        return lead_db(stems_of, room[..., :2])
+
+    assert lead(live=False) > max(lead(live=True), 0) + 1
+
+
+@pytest.mark.parametrize("bad", [np.nan, 1e9, 1e-11, 0])
+def test_the_stream_outlasts_bad_input_and_ignores_the_blocks(trio, room, bad):
+    audio, separator = room.sum(axis=0)[: 2 * RATE], rtsep.Separator(trio, RATE, 4)
+    audio[RATE // 2 : RATE] *= np.float32(bad)
+    stems = separator.process(audio)
+    assert np.isfinite(stems).all() and np.abs(stems[:, -RATE // 2 :]).max() < 2 * room.max()
+    separator.reset()
+    pieces = [separator.process(block) for block in np.split(audio, [1, 700, 20001])]
+    np.testing.assert_array_equal(np.concatenate(pieces, axis=1), stems)
+
+
 @pytest.mark.parametrize("gains", [[1, 1, 1], [1, -0.5, 0.3, 1], [0, 1, 0, 0], [0, 0, 0]])
 def test_channels_that_are_alike_or_dead_change_nothing(stems_of, band, gains):
     audio = np.outer(band.sum(axis=0)[: 2 * RATE], gains).astype(np.float32)

@@ -22,7 +22,7 @@ from rtsep.runtime.jit import Floats
 
 _TOP_HZ = 8000  # above, the draft stays
 _LEAST_SECONDS, _FEWEST_WINDOWS = 1, 12
-_LEAST_MASK = np.float32(0.005)  # so that position can restore what the draft left out
+_LEAST_MASK = np.float32(0.001)  # so that position can restore what the draft left out
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Refinement:
     window_ms: float
     rounds: int
     freedom: float  # of the powers: at zero they stay the draft's, and at one they forget it
-    exponent: float = 1  # from the draft's magnitudes to the first powers
+    exponent: float  # from the draft's magnitudes to the first powers
 
     def __call__(self, drafts: Floats, sample_rate: int) -> Floats:
         """From (sources, samples, channels) to the same, with the same sum."""

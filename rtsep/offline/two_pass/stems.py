@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -27,8 +28,10 @@ _KAPPA, _WEIGHT, _STEPS = 0.15, 3.0, 3
 # At least this far up, phase is modelled. Above, partials wander and a plain mask does as well.
 _PHASE_BAND_HZ, _EDGE_BINS = 2700, 4
 # Frames hold most of a room's echoes, and a piece enough frames to learn them.
-_ARRAY = Refinement(window_ms=256, rounds=6, freedom=0.9)
-_ARRAY_SECONDS, _ARRAY_OVERLAP_SECONDS = 10, 0.5
+# With more freedom, they gain more on noise from one place, and lose on noise from all around.
+_STEREO = Refinement(window_ms=190, rounds=4, freedom=0.5, exponent=1.3)
+_ARRAY = Refinement(window_ms=256, rounds=5, freedom=0.8, exponent=1.7)
+_ROOM_SECONDS, _ROOM_OVERLAP_SECONDS = 10, 0.5
 _FILTERS = {
     "wiener": WienerFilter(),
     "anisotropic": WienerFilter(kappa=_KAPPA),
@@ -47,7 +50,8 @@ def two_pass_stems(
     # An array's drafts do without the stream's filter, which costs much and adds little to theirs.
     drafter = _drafter(preset if channels < 3 else preset.with_settings(spatial=False), sample_rate)
     filter_, stft = _FILTERS[filter_name or "caw"], SymmetricStft.of(sample_rate, _WINDOW_MS)
-    spatial = preset.settings.spatial and channels == 2
+    # Drafts by the stream have had the stereo filter, and a second time would overdo it.
+    spatial = preset.settings.spatial and channels == 2 and not isinstance(drafter, Passes)
     spatial_filter = SpatialFilter(stft, len(preset.sources)) if spatial else None
 
     def draft(audio: Floats) -> Floats:
@@ -60,10 +64,10 @@ def two_pass_stems(
     draft_seconds, filter_seconds = share * drafter.piece_seconds, share * _FILTER_SECONDS
     drafts = piecewise(draft, blocks, sample_rate, draft_seconds, _DRAFT_OVERLAP_SECONDS)
     stems = piecewise(refilter, drafts, sample_rate, filter_seconds, _FILTER_OVERLAP_SECONDS)
-    if not preset.settings.spatial or channels < 3:
+    if not preset.settings.spatial or channels < 2:
         return stems
-    refine = _beside_offset(lambda drafts: _ARRAY(drafts, sample_rate))
-    return piecewise(refine, stems, sample_rate, share * _ARRAY_SECONDS, _ARRAY_OVERLAP_SECONDS)
+    refine = _beside_offset(partial(_STEREO if channels == 2 else _ARRAY, sample_rate=sample_rate))
+    return piecewise(refine, stems, sample_rate, share * _ROOM_SECONDS, _ROOM_OVERLAP_SECONDS)
 
 
 def _drafter(preset: Preset, sample_rate: int) -> Activations | TwoWay | Passes:
