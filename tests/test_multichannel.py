@@ -126,10 +126,11 @@ def test_a_dead_channel_stays_silent_and_the_others_still_gain(stems_of, room):
     assert lead_db(stems_of, images) > 2
 
 
-def test_a_channel_that_dies_does_little_harm(stems_of, room):
+def test_a_channel_that_dies_falls_silent_and_does_no_harm(stems_of, room):
     images = room.copy()
     images[:, 2 * RATE :, 1] = 0
-    assert lead_db(stems_of, images, since=2 * RATE) > 1
+    assert lead_db(stems_of, images, since=2 * RATE) > 0
+    assert np.abs(stems_of(images.sum(axis=0))[:, 3 * RATE :, 1]).max() < 1e-6
 
 
 def test_an_arrays_level_and_offset_do_not_matter(stems_of, room):

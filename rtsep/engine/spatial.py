@@ -2,10 +2,10 @@
 
 from rtsep.dsp.array_filter import ArrayFilter, add_change, filter_array, plan_array_filter
 from rtsep.dsp.covariance import (
-    steer,
     SpatialCovariances,
     adopt_directions,
     plan_covariances,
+    steer,
     update_covariances,
     whiten,
 )

@@ -48,9 +48,11 @@ class Refinement:
             moved = model.freed(powers, covariances=True) / drafted
             powers = drafted * moved ** np.float32(self.freedom)
         image, stems = model.images(powers, mixture), drafts.copy()
+        levels = np.abs(mixture).sum(axis=0)[..., None]
+        sounding = levels > 1e-3 * levels.mean()  # a dead channel holds only the drafts' rounding
         for source, own in enumerate(spectra[:-1]):
-            changes = image(source).transpose(1, 2, 0) - own
-            for channel in np.flatnonzero(audio.any(axis=0)):
+            changes = (image(source).transpose(1, 2, 0) - own) * sounding
+            for channel in range(audio.shape[1]):
                 change = stft.inverse(changes[channel, None], len(audio))[:, 0]
                 stems[source, :, channel] += change
                 stems[-1, :, channel] -= change
