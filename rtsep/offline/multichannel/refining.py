@@ -49,7 +49,7 @@ class Refinement:
             powers = drafted * moved ** np.float32(self.freedom)
         image, stems = model.images(powers, mixture), drafts.copy()
         levels = np.abs(mixture).sum(axis=0)[..., None]
-        sounding = levels > 1e-3 * levels.mean()  # a dead channel holds only the drafts' rounding
+        sounding = levels > 1e-4 * levels.mean()  # a dead channel holds only the drafts' rounding
         for source, own in enumerate(spectra[:-1]):
             changes = (image(source).transpose(1, 2, 0) - own) * sounding
             for channel in range(audio.shape[1]):

@@ -92,7 +92,8 @@ def _beside_offset(improve: Callable[[Floats], Floats]) -> Callable[[Floats], Fl
 
 def _offset(audio: Floats) -> Floats:
     """DC, which goes to the last source as in the stream. Digital silence has none."""
-    sounding = np.pad(audio != 0, ((1, 1), (0, 0)))
+    sizes = np.abs(audio)  # the sum of drafts is silent only to within their rounding
+    sounding = np.pad(sizes > 1e-5 * sizes.max(initial=0), ((1, 1), (0, 0)))
     sounding = sounding[:-2] | sounding[1:-1] | sounding[2:]
     totals = np.array([[x.sum() for x in each.T] for each in (audio, sounding)], np.float32)
     return sounding * (totals[0] / np.maximum(totals[1], 1))
