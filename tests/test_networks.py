@@ -48,7 +48,7 @@ def trained_path(weights, remixes, framing, two_way=False):
     batch = trainer.batch(lambda *_: remixes, framing)
     states = initial_states(weights, len(remixes.stems))
     with torch.no_grad():
-        estimates, *_ = batch.separate(weights, slice(0, None), states, two_way, fast=False)
+        estimates = batch.separate(weights, slice(0, None), states, two_way, fast=False).estimates
     return (estimates[0] * remixes.stems[0].sum(0).square().mean().sqrt()).numpy()
 
 
@@ -67,7 +67,7 @@ def agreement_db(ours, theirs):
 @pytest.mark.parametrize(("rate", "latency_ms", "sources"), [(48000, 10, 2), (16000, 25, 3)])
 def test_the_compiled_lstm_network_is_the_one_that_trains(rate, latency_ms, sources):
     settings = rtsep.Settings(latency_ms=latency_ms, window_ms=32, smoothing_ms=0, mask_floor=0)
-    weights = randomised(initial_weights(lstm_shapes(Size(OWN_ROWS, sources - 1, 3))))
+    weights = randomised(initial_weights(lstm_shapes(Size(OWN_ROWS, sources - 1, 3, 64))))
     stems, names = sounds(rate, 1)[:sources], tuple("abc"[:sources])
     preset = rtsep.Preset(
         names, (0.0,) * sources, settings, BANDS_HZ, (LstmNetwork(to_halves(weights)),)
@@ -89,7 +89,7 @@ def test_frames_are_completed_alike_on_a_gpu_and_on_a_processor():
 def test_the_compiled_two_way_network_is_the_one_that_trains():
     framing = Framing.of(16000, latency_ms=40, window_ms=40, completion_ms=0)
     weights, stems = (
-        randomised(initial_weights(lstm_shapes(Size(OWN_ROWS, 1, 4)))),
+        randomised(initial_weights(lstm_shapes(Size(OWN_ROWS, 1, 4, 48)))),
         sounds(16000, 1),
     )
     remixes = Remixes(torch.tensor(stems[None, :2]))
@@ -103,7 +103,7 @@ def test_the_compiled_two_way_network_is_the_one_that_trains():
 def test_the_compiled_teachable_network_is_the_one_that_trains(rate, taught):
     settings = rtsep.Settings(window_ms=53, smoothing_ms=0, mask_floor=0)
     framing, examples = plan_framing(settings, rate), sounds(rate, 12)
-    weights, stems = randomised(initial_taught_weights()), examples[:, 3 * rate : 4 * rate]
+    weights, stems = randomised(initial_taught_weights(3, 32)), examples[:, 3 * rate : 4 * rate]
     weights["output_bias"][:8] = -4  # modest claims, which never need scaling down to sum to one
     others = torch.tensor([[1, 2], [0, 2], [0, 1]])
     lesson = Lesson(torch.tensor(examples), torch.arange(3), others, torch.full((3, 2), taught > 1))

@@ -34,7 +34,7 @@ def level_db(audio, reference):
 
 @pytest.fixture(scope="module")
 def no_fan():
-    return rtsep.learn({"fan": fan(5, seed=0)}, RATE, remove=["fan"])
+    return rtsep.learn({"fan": fan(5, seed=0)}, RATE, remove=["fan"], network=False)
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,7 @@ def test_steps_lower_the_loss_on_fresh_mixtures(sounds):
         (framing,), Loss(1, 0.2), streams=4, chunk_seconds=0.25, chunks=8, warm_up=4
     )
     remix = ExampleRemix(list(sounds.values()), LOW_RATE)
-    trainer = Trainer(initial_taught_weights(), remix, config)
+    trainer = Trainer(initial_taught_weights(2, 32), remix, config)
     unseen = trainer.batch(remix, framing)
     before, _ = trainer.validate(unseen)
     for _ in trainer.train(seconds=1e6):
@@ -69,7 +69,7 @@ def test_each_recipe_takes_a_step(material, name):
     recipe, weights = RECIPES[name], RECIPES[name].initial()
     dataset = Dataset(material, list(recipe.remix.patterns), validation=False)
     remix = recipe.remix(dataset, Acoustics(material, validation=False))
-    config = replace(recipe.config, streams=8, chunk_seconds=0.8, chunks=1)
+    config = replace(recipe.config, streams=12, chunk_seconds=0.8, chunks=1)
     trainer = Trainer(weights, remix, replace(config, framings=config.framings[:1]))
     next(trainer.train(seconds=1))
     assert all(x.isfinite().all() for x in weights.values()) and weights["output"].any()

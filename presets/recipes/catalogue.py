@@ -24,7 +24,7 @@ class Recipe:
 
 
 def _plain(outputs: int = 1) -> Callable[[], Weights]:
-    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks=4)))
+    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks=4, channels=64)))
 
 
 def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Framing, ...]:
@@ -34,8 +34,10 @@ def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Fra
     return tuple(Framing.of(1000 * khz, completion_ms=completion_ms, **times) for khz in rates_khz)
 
 
-_SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, failure=1.5)
-_MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, failure=4)
+_TAUGHT = partial(initial_taught_weights, blocks=3, channels=32)
+_SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, mask=4)
+_MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, mask=8)
+_TAUGHT_LOSS = Loss(waveform=0.4, spectrum=0, mask=20, floor=5e-3)
 # The teachable network also runs after `speech`, on its shorter window, and at other latencies.
 _TAUGHT_FRAMINGS = (
     *_framings(53, 10, 32, 16, 32),
@@ -61,19 +63,20 @@ RECIPES = {
             _framings(TWO_WAY_WINDOW_MS, TWO_WAY_WINDOW_MS, 16, 48, 16),
             _SPEECH_LOSS,
             chunk_seconds=3,
-            chunks=2,
+            chunks=1,
+            streams=64,
             two_way=True,
         ),
     ),
     "any-sound": Recipe(
-        initial_taught_weights,
+        _TAUGHT,
         Episodes,
-        TrainingConfig(_TAUGHT_FRAMINGS, Loss(1, spectrum=0.2, failure=14, floor=2e-3)),
+        TrainingConfig(_TAUGHT_FRAMINGS, _TAUGHT_LOSS),
     ),
     "talker": Recipe(
-        initial_taught_weights,
+        _TAUGHT,
         TalkerEpisodes,
-        TrainingConfig(_TALKER_FRAMINGS, Loss(1, spectrum=0.5, failure=14, floor=2e-3)),
+        TrainingConfig(_TALKER_FRAMINGS, _TAUGHT_LOSS),
     ),
     "vocals": Recipe(
         _plain(), VocalsRemix, TrainingConfig(_framings(53, 25, 32, 16, 32), _MUSIC_LOSS)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -17,8 +18,8 @@ from rtsep.learning.training.augment import Pool, Recording, Spans
 _FULL_BAND_RATE = 32000
 
 
-def read(path: Path) -> Recording:
-    return Recording(*soundfile.read(path, dtype="float32"))
+def read(path: Path, dtype: str = "float32") -> Recording:
+    return Recording(*soundfile.read(path, dtype=dtype))
 
 
 class Dataset:
@@ -29,7 +30,7 @@ class Dataset:
         paths = recordings(folder, patterns, validation=validation)
         self.names = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
         with ThreadPoolExecutor() as threads:
-            self.pool = Pool(list(threads.map(read, paths)))
+            self.pool = Pool(list(threads.map(partial(read, dtype="int16"), paths)))
 
     def spans(self, pattern: str) -> list[tuple[int, int, int]]:
         """First sample, length and rate: of each recording, or of each folder if `pattern` ends

@@ -16,6 +16,7 @@ from rtsep.learning.training import augment as a
 from rtsep.learning.training.trainer import Lesson, Remixes
 
 _OTHERS = 3
+_TAKES = 3  # streams to an example, which costs more to analyse than a stream to train on
 
 
 class Kind(NamedTuple):
@@ -56,7 +57,7 @@ class Episodes:
         self._traits = torch.tensor([kind[1:] for kind in self.kinds.values()])
         self._backgrounds = noise.Backgrounds(dataset, acoustics)
 
-    def _takes(self, streams: int, rate: int, samples: int) -> tuple[Tensor, Tensor, a.Spans]:
+    def _sounds(self, streams: int, rate: int, samples: int) -> tuple[Tensor, Tensor, a.Spans]:
         """Each stream's example and performance, and where they come from."""
         spans, kind = self._choose(streams, rate)
         width, drift, pitched = self._traits[kind[:, 0].long()].split(1, 1)
@@ -68,24 +69,22 @@ class Episodes:
         curve_db = self._acoustics.microphone_db(streams, 10)
         changed_db = self._acoustics.microphone_db(streams, 7, 0.3)
         changed_db *= a.chance(streams, self.mismatch)
-        # The room is drawn at the example's length; every other bin of it serves a shorter take.
-        length = 2 * samples
-        room = self._acoustics.room(a.chance(streams, 0.35), rate, length)
+        room = self._acoustics.room(a.chance(streams, 0.35), rate, samples)
         elsewhere = self._acoustics.room(a.chance(streams, 0.7), rate, samples)
-        moved = torch.where(a.chance(streams, self.mismatch), elsewhere, room[:, ::2])
+        moved = torch.where(a.chance(streams, self.mismatch), elsewhere, room)
 
-        hz = a.bins_hz(length, rate)
-        example = self._pool.read(shown, semitones, rate, length, vibrato=vibrato)
+        hz = a.bins_hz(samples, rate)
+        example = self._pool.read(shown, semitones, rate, samples, vibrato=vibrato)
         example *= room * (a.response(curve_db, hz) * a.low_pass(_top_hz(streams, 0.06), hz))
         performance = self._pool.read(played, drifted, rate, samples, vibrato=vibrato)
-        performance *= moved * a.response(curve_db + changed_db, hz[::2])
-        return a.at_level(irfft(example, length)), a.at_level(irfft(performance, samples)), spans
+        performance *= moved * a.response(curve_db + changed_db, hz)
+        return a.at_level(irfft(example, samples)), a.at_level(irfft(performance, samples)), spans
 
     def _cast(self, spans: a.Spans) -> tuple[Tensor, Tensor]:
         """For each stream some others, often of its own kind, and whether they play."""
         streams = len(spans.first)
         near = torch.arange(1, _OTHERS + 1) * (1 - 2 * a.chance(streams, 0.5))
-        anywhere = torch.randint(1, streams, (streams, _OTHERS))
+        anywhere = torch.randint(1, streams // _TAKES, (streams, _OTHERS))
         offsets = torch.where(a.chance(streams, 0.18), near, anywhere)
         others = (torch.arange(streams)[:, None] + offsets) % streams
         lot = torch.rand(streams, 1)
@@ -95,11 +94,14 @@ class Episodes:
         return others, plays & apart
 
     def __call__(self, streams: int, rate: int, samples: int) -> Remixes:
-        examples, performances, spans = self._takes(streams, rate, samples)
+        examples, performances, spans = self._sounds(streams // _TAKES, rate, _TAKES * samples)
+        performances = torch.cat(performances.chunk(_TAKES, 1))
+        spans = a.Spans(*(x.repeat(_TAKES, 1) for x in spans))
+        shown = torch.arange(streams) % len(examples)
         background = self._backgrounds(performances, rate)
         # Users' examples have some noise of their own.
-        faint = a.gain(a.uniform(streams, -50, -20)) * a.chance(streams, 0.25)
-        examples += background.roll(1, 0).repeat(1, 2) * faint
+        faint = a.gain(a.uniform(len(examples), -50, -20)) * a.chance(len(examples), 0.25)
+        examples += background[: len(examples)].roll(1, 0).repeat(1, _TAKES) * faint
         examples += 1e-5 * torch.randn_like(examples)
         rests = a.uniform(streams, 0.3, 3) * a.chance(streams, 0.2)
         performances *= a.pause(streams, samples, rate, rests)
@@ -120,9 +122,7 @@ class Episodes:
         lot = torch.rand(streams, 1)  # none of the others is taught, all are, or some
         some = torch.rand(streams, _OTHERS) < 0.6
         taught = plays & (lot < 0.45) & (some | (lot < 0.37))
-        return Remixes(
-            a.sometimes_reversed(stems), Lesson(examples, torch.arange(streams), others, taught)
-        )
+        return Remixes(a.sometimes_reversed(stems), Lesson(examples, shown, shown[others], taught))
 
 
 class TalkerEpisodes(Episodes):

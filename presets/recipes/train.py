@@ -63,15 +63,13 @@ def main(
 ) -> None:
     torch.set_flush_denormal(True)
     config = RECIPES[name].config
-    if not torch.cuda.is_available():  # a processor gets further in more and smaller steps
-        chunks = config.chunks * (1 if config.two_way else 2)
-        seconds_each = config.chunk_seconds * config.chunks / chunks
-        config = replace(
-            config, streams=16, chunks=chunks, chunk_seconds=seconds_each, learning_rate=1.2e-3
-        )
-    else:
+    if torch.cuda.is_available():
         torch.set_default_device("cuda")
         torch.set_float32_matmul_precision("high")
+    else:  # a processor gets further in more and smaller steps
+        config = replace(
+            config, streams=config.streams // 2, chunk_seconds=config.chunk_seconds * 0.8
+        )
     config = replace(config, learning_rate=learning_rate or config.learning_rate)
     torch.manual_seed(0)
     weights, done = RECIPES[name].initial(), 0.0

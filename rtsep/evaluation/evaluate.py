@@ -18,7 +18,8 @@ from rtsep.evaluation.pairing import Pair, are_numbered, parse_maps
 from rtsep.evaluation.results import Results, Row
 from rtsep.evaluation.scoring import score
 from rtsep.io.decoding import AudioFile
-from rtsep.learning.learn import REST, Progress, learn
+from rtsep.learning.learn import Progress, learn
+from rtsep.learning.ways import REST
 from rtsep.offline.options import SeparationOptions
 from rtsep.preset.model import Preset
 

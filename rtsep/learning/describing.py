@@ -12,7 +12,7 @@ from rtsep.estimators.taught.example import embed, example_bases, example_featur
 from rtsep.estimators.taught.shapes import EMPHASIS, EXAMPLE_STEP_MS
 from rtsep.runtime.jit import Floats
 
-_SHORTEST_SECONDS = 12  # as in training; a shorter example is looped
+_SHORTEST_SECONDS = 8  # as in training; a shorter example is looped
 _PIECES, _PIECE_SECONDS = 30, 2  # a longer one is sampled
 
 

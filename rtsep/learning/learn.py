@@ -2,26 +2,21 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 
 from rtsep import limits
 from rtsep.errors import ParameterError
-from rtsep.learning.bases import learn_against_rest, learn_apart
 from rtsep.learning.examples import Example, gather
-from rtsep.learning.teaching import WINDOW_MS, holder_of, is_talker, network_for, teach, teach_more
+from rtsep.learning.teaching import holder_of, network_for, teach, with_window
 from rtsep.learning.validation import ValidationMixture, hold_back, tune
+from rtsep.learning.ways import REST, way_from, ways_from_nothing
 from rtsep.preset.model import Preset, check_names
-from rtsep.runtime.jit import Floats
 from rtsep.settings import Settings
 
 # Called with what is happening and how much of it is done, from 0 to 1. Raising cancels.
 Progress = Callable[[str, float], None]
-Sounds = Mapping[str, Floats]
-REST = "rest"
 REFINED = "Refined on its examples"  # the description of a preset that refining improved
 _REFINING_TRIAL_SECONDS = 10
-_NMF_SETTINGS = "beta", "iterations", "sparsity", "adaptation_ms", "mask_exponent"
 
 
 def learn(
@@ -54,42 +49,30 @@ def learn(
     kept, held_back = ({x: hold_back(sound)[i] for x, sound in sounds.items()} for i in range(2))
     trial = ValidationMixture.at_equal_levels(held_back, rate)
     on_progress("Learning", 0.15)
-    settings = base.settings if base else settings or Settings()
-    plain = not base and (not network or _changes_nmf(settings))
-    talkers = {} if plain else {name: is_talker(sound, rate) for name, sound in sounds.items()}
     holders = {name: holder_of(base, sound, rate) for name, sound in sounds.items()} if base else {}
-    with_rest = not base and len(sources) > len(sounds)
-    # The network claims too much of what it was not taught, which spoils a `rest` that is heard.
-    plain |= with_rest and not keep and not any(talkers.values())
-    ways: list[Callable[[Sounds], Preset]] = []
-    if not plain:
-        origin = base or _for_network(settings)
-        ways.append(partial(_taught, origin, sources, rate, talkers, holders))
-    # Where every source is taught, plain NMF can be the better, with its finer bands.
-    if plain or not (base or with_rest):
-        ways.append(partial(_plain_nmf, with_rest, rate, settings))
+    if base:
+        ways = [way_from(base, sounds, holders, rate)]
+    else:
+        ways = ways_from_nothing(sources, sounds, rate, settings or Settings(), network)
     drafts = {way: way(kept) for way in ways}
-    best = max(ways, key=lambda way: trial.mean_db(drafts[way])) if len(ways) > 1 else ways[0]
+    best = max(ways, key=lambda way: trial.mean_db(drafts[way]))
     draft = tune(drafts[best], trial, lambda done: on_progress("Tuning", 0.4 + 0.35 * done))
     # The draft gives the scores; the final preset also learns from what was held back.
     preset = replace(best(sounds), settings=draft.settings, description="")
     on_progress("Learning", 1)
+    faders_db = _faders_db(preset, keep, remove, holders, sounds)
 
     if refine_seconds:
         from rtsep.learning.training.refining import refine  # which loads PyTorch
 
-        settings = _for_network(Settings(latency_ms=settings.latency_ms))
-        start, report = (
-            network_for(list(talkers.values()) or [False]),
-            partial(on_progress, "Refining"),
-        )
+        settings = with_window(Settings(latency_ms=preset.settings.latency_ms))
+        start, report = network_for(sounds, rate), lambda done: on_progress("Refining", done)
         refined = refine(start, kept, rate, settings, refine_seconds, report)
         candidate = teach(preset.sources, kept, rate, settings, refined)
         trial = ValidationMixture.at_equal_levels(held_back, rate, _REFINING_TRIAL_SECONDS)
         if trial.mean_db(candidate) > trial.mean_db(draft):
             draft, final = candidate, teach(preset.sources, sounds, rate, settings, refined)
-            preset = replace(final, faders_db=preset.faders_db, description=REFINED)
-    faders_db = _faders_db(preset, keep, remove, holders, sounds)
+            preset = replace(final, description=REFINED)
     return replace(preset, faders_db=faders_db, scores_db=trial.scores_db(draft))
 
 
@@ -102,37 +85,6 @@ def _sources(taught: Collection[str], with_rest: bool, base: Preset | None) -> t
         names = tuple(taught)
     check_names(names)
     return names
-
-
-def _changes_nmf(settings: Settings) -> bool:
-    return any(getattr(settings, name) != getattr(Settings(), name) for name in _NMF_SETTINGS)
-
-
-def _for_network(settings: Settings) -> Settings:
-    chosen = settings.window_ms != Settings().window_ms
-    return settings if chosen else settings.changed(window_ms=WINDOW_MS)
-
-
-def _plain_nmf(with_rest: bool, rate: int, settings: Settings, sounds: Sounds) -> Preset:
-    if with_rest:
-        return learn_against_rest(sounds, REST, rate, settings)
-    return learn_apart(sounds, rate, settings)
-
-
-def _taught(
-    start: Preset | Settings,
-    sources: tuple[str, ...],
-    rate: int,
-    talkers: Mapping[str, bool],
-    holders: Mapping[str, str],
-    sounds: Sounds,
-) -> Preset:
-    if isinstance(start, Settings):
-        return teach(sources, sounds, rate, start, network_for(list(talkers.values())))
-    for talking in (False, True):
-        if group := {name: sound for name, sound in sounds.items() if talkers[name] == talking}:
-            start = teach_more(start, group, holders, rate, network_for([talking]), only=talking)
-    return start
 
 
 def _faders_db(

@@ -1,6 +1,6 @@
 """Presets of the teachable network: choosing it, and fitting its sounds in among the sources."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from rtsep.engine.pipeline import plan_framing
@@ -16,7 +16,7 @@ from rtsep.preset.teachable import ANY_SOUND, TALKER, Teachable, load_teachable
 from rtsep.runtime.jit import Floats
 from rtsep.settings import Settings
 
-WINDOW_MS = 53  # which the network was mostly trained at
+_WINDOW_MS = 53  # which the network was mostly trained at
 _LISTENING_SECONDS = 6
 _VOICE_SHARE = 0.8  # of an example's energy
 
@@ -41,13 +41,19 @@ def is_talker(sound: Floats, sample_rate: int) -> bool:
     speech = read_preset(shipped_folder() / "speech.rtsep")  # not a user's own of that name
     if _shares(speech, sound, sample_rate)["speech"] < _VOICE_SHARE:
         return False
-    talker, settings = load_teachable(TALKER), Settings(window_ms=WINDOW_MS)
-    preset = teach(("it", "rest"), {"it": sound}, sample_rate, settings, talker)
+    preset = teach(("it", "rest"), {"it": sound}, sample_rate, Settings(), load_teachable(TALKER))
     return _shares(preset, sound, sample_rate)["it"] >= _VOICE_SHARE
 
 
-def network_for(talkers: Sequence[bool]) -> Teachable:
-    return load_teachable(TALKER if all(talkers) else ANY_SOUND)
+def network_for(sounds: Mapping[str, Floats], sample_rate: int) -> Teachable:
+    talking = all(is_talker(sound, sample_rate) for sound in sounds.values())
+    return load_teachable(TALKER if talking else ANY_SOUND)
+
+
+def with_window(settings: Settings) -> Settings:
+    """The network's own analysis window, unless another was chosen."""
+    chosen = settings.window_ms != Settings().window_ms
+    return settings if chosen else settings.changed(window_ms=_WINDOW_MS)
 
 
 def teach(
@@ -58,6 +64,7 @@ def teach(
     network: Teachable,
 ) -> Preset:
     """A source without a sound, if there is one, gets whatever the taught ones do not claim."""
+    settings = with_window(settings)
     framing = plan_framing(settings, sample_rate)
     taught = tuple(
         TaughtSound(sources.index(name), 0, *describe(network.weights, sound, framing))
@@ -74,13 +81,14 @@ def teach_more(
     sounds: Mapping[str, Floats],
     holders: Mapping[str, str],
     sample_rate: int,
-    network: Teachable,
-    only: bool,
+    talking: bool,
 ) -> Preset:
     """Run the network after `base`. A new source starts at the fader of its sound's holder.
 
-    With `only`, a source that held its own sound keeps nothing else: that goes to the last other.
+    If the sounds are `talking`, a source that held its own talker keeps nothing else: that goes to
+    the last other source.
     """
+    network = load_teachable(TALKER if talking else ANY_SOUND)
     framing, known = plan_framing(base.settings, sample_rate), base.sources
     sources = tuple(dict.fromkeys([*known, *sounds]))
     taught = tuple(
@@ -91,7 +99,7 @@ def teach_more(
         )
         for name, sound in sounds.items()
     )
-    narrowed = [only and holders.get(name) == name for name in known]
+    narrowed = [talking and holders.get(name) == name for name in known]
     outlet = max((i for i, name in enumerate(known) if not narrowed[i]), default=NOBODY)
     heirs = tuple(outlet if narrow else i for i, narrow in enumerate(narrowed))
     added_db = [base.faders_db[known.index(holders[name])] for name in sources[len(known) :]]

@@ -36,6 +36,7 @@ class ValidationMixture:
             name: stem for name, stem in stems.items() if stem.any() and name != UNTAUGHT
         }
         self._mixture, self._sample_rate = np.sum(list(stems.values()), axis=0), sample_rate
+        self._scores_db: dict[Preset, dict[str, float]] = {}
 
     @classmethod
     def at_equal_levels(
@@ -53,10 +54,13 @@ class ValidationMixture:
 
     def scores_db(self, preset: Preset) -> dict[str, float]:
         """The SI-SDR that each source gains."""
-        estimates = separate(self._mixture, self._sample_rate, preset, live=True)
-        return {
-            x: improvement_db(estimates[x], true, self._mixture) for x, true in self._stems.items()
-        }
+        if preset not in self._scores_db:
+            estimates = separate(self._mixture, self._sample_rate, preset, live=True)
+            self._scores_db[preset] = {
+                x: improvement_db(estimates[x], true, self._mixture)
+                for x, true in self._stems.items()
+            }
+        return self._scores_db[preset]
 
     def mean_db(self, preset: Preset) -> float:
         return float(np.mean(list(self.scores_db(preset).values()) or 0))

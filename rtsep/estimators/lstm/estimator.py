@@ -31,7 +31,7 @@ from rtsep.runtime.simd import LANES, load, padded_zeros, store
 from rtsep.runtime.structs import Matrix, Struct, Vector
 
 Halves = NDArray[np.float16]
-_MAX_BLOCKS = 8
+_MAX_BLOCKS, _CHANNELS = 8, (32, 48, 64, 96, 128)
 
 
 class LstmState(Struct):
@@ -65,9 +65,12 @@ def check_weights(weights: dict[str, Halves], shapes: Shapes) -> None:
 
 def size_of(weights: dict[str, Halves], rows: int) -> Size:
     """As far as the weights say; `check_weights` then holds all of them to it."""
-    blocks, outputs = (np.shape(weights.get(x, ()))[:1] for x in ("band_lstm", "output_bias"))
-    require(blocks and 2 <= blocks[0] <= _MAX_BLOCKS, f"a network has 2 to {_MAX_BLOCKS} blocks")
-    return Size(rows, max(sum(outputs) // (2 * TOKEN_BANDS), 1), blocks[0])
+    blocks, channels, outputs = (
+        sum(np.shape(weights.get(x, ()))[:1]) for x in ("band_lstm", "context", "output_bias")
+    )
+    require(2 <= blocks <= _MAX_BLOCKS, f"a network has 2 to {_MAX_BLOCKS} blocks")
+    require(channels in _CHANNELS, f"a network's channels must be one of {_CHANNELS}")
+    return Size(rows, max(outputs // (2 * TOKEN_BANDS), 1), blocks, channels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from rtsep.dsp.vectors import add_product, copy, fill, project
 from rtsep.estimators.lstm.shapes import (
-    CHANNELS,
     FULL_BAND_UNITS,
     HEADS,
     SUMMARY,
@@ -56,13 +55,13 @@ class Network(Struct):
     decoder: Matrix
     output: Matrix
     output_bias: Vector
-    films: Tensor  # (runs * blocks, 2 * CHANNELS, tokens)
-    band_states: Tensor  # (runs * blocks, 3 * CHANNELS, tokens): inputs, outputs and cells
+    films: Tensor  # (runs * blocks, 2 * channels, tokens)
+    band_states: Tensor  # (runs * blocks, 3 * channels, tokens): inputs, outputs and cells
     full_states: Matrix  # (runs * blocks, inputs + 2 * units): the same
-    contexts: Tensor  # (runs, CHANNELS, tokens): what the core last told the decoder
+    contexts: Tensor  # (runs, channels, tokens): what the core last told the decoder
     tokens: Matrix  # (rows * TOKEN_BANDS, tokens): the features
-    trunk: Matrix  # (CHANNELS, tokens)
-    scratch: Matrix  # (4 * CHANNELS, tokens)
+    trunk: Matrix  # (channels, tokens)
+    scratch: Matrix  # (4 * channels, tokens)
 
 
 def _quantised(matrices: Floats, bias: Floats | None = None) -> Quantised:
@@ -76,7 +75,7 @@ def plan_network(weights: Weights, films: Floats) -> Network:
     """`films`, (runs, *the shape of `film_bias`), is what each run adds to that."""
     w = {name: x.astype(np.float32) for name, x in weights.items()}
     w |= {name: x.mT for name, x in w.items() if not name.endswith(("_bias", "_costs", "mix"))}
-    runs, blocks = len(films), len(w["band_lstm"])
+    runs, (blocks, channels, _) = len(films), w["band_out"].shape
     prepared: dict[str, Any] = {
         "full_lstm": _quantised(w["full_lstm"], w["full_lstm_bias"]),
         "full_out": _quantised(w["full_out"]),
@@ -85,13 +84,13 @@ def plan_network(weights: Weights, films: Floats) -> Network:
     }
     return Network(
         **{**w, **prepared},
-        films=(w["film_bias"] + films).mT.reshape(-1, 2 * CHANNELS, TOKENS),
-        band_states=padded_zeros(runs * blocks, 3 * CHANNELS, TOKENS),
+        films=(w["film_bias"] + films).mT.reshape(-1, 2 * channels, TOKENS),
+        band_states=padded_zeros(runs * blocks, 3 * channels, TOKENS),
         full_states=padded_zeros(runs * blocks, _WIDE + 2 * FULL_BAND_UNITS),
-        contexts=padded_zeros(runs, CHANNELS, TOKENS),
+        contexts=padded_zeros(runs, channels, TOKENS),
         tokens=padded_zeros(w["encoder"].shape[1], TOKENS),
-        trunk=padded_zeros(CHANNELS, TOKENS),
-        scratch=padded_zeros(4 * CHANNELS, TOKENS),
+        trunk=padded_zeros(channels, TOKENS),
+        scratch=padded_zeros(max(4 * channels, len(w["output"])), TOKENS),
     )
 
 
@@ -146,15 +145,15 @@ def _rectify(x: Floats) -> None:
 @kernel
 def run_block(net: Network, run: int, block: int) -> None:
     """One step of one block, on `trunk`."""
-    index = run * len(net.band_lstm) + block
+    index, channels = run * len(net.band_lstm) + block, len(net.trunk)
     x, scratch, film, state = net.trunk, net.scratch, net.films[index], net.band_states[index]
     for at in range(0, x.size, LANES):
         modulated = load(x, at) * (1 + load(film, at)) + load(film, x.size + at)
         store(x, at, modulated)
         store(state, at, modulated)
-    heard = state[CHANNELS : 2 * CHANNELS]
-    _affine(net.band_lstm[block], net.band_lstm_bias[block], state[: 2 * CHANNELS], scratch)
-    _lstm_cell(scratch, heard, state[2 * CHANNELS :])
+    heard = state[channels : 2 * channels]
+    _affine(net.band_lstm[block], net.band_lstm_bias[block], state[: 2 * channels], scratch)
+    _lstm_cell(scratch, heard, state[2 * channels :])
     add_product(net.band_out[block], heard, x)
 
     if block < len(net.squeeze):
@@ -168,7 +167,7 @@ def run_block(net: Network, run: int, block: int) -> None:
         _dense(net.full_out, block, outputs, summary)
         add_product(net.expand[block], summary, x)
 
-    own, offered, width = scratch[:CHANNELS], scratch[CHANNELS : 2 * CHANNELS], CHANNELS // HEADS
+    own, offered, width = scratch[:channels], scratch[channels : 2 * channels], channels // HEADS
     _affine(net.mix_own[block], net.mix_bias[block], x, own)
     fill(offered, 0.0)
     add_product(net.mix_in[block], x, offered)

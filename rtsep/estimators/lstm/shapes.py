@@ -12,7 +12,6 @@ from rtsep.dsp.bands import band_centres
 TOKENS, TOKEN_BANDS = 32, 8
 BANDS = TOKENS * TOKEN_BANDS
 BANDS_HZ = band_centres(15.625, 2270, 20000)[:BANDS]
-CHANNELS = 64  # per token
 HEADS = 4  # groups of channels, each with its own mixing across tokens
 SUMMARY = 8  # the channels of a token that the full-band LSTM reads and writes
 FULL_BAND_UNITS = 128
@@ -34,6 +33,7 @@ class Size(NamedTuple):
     rows: int  # of features
     outputs: int  # log powers per band, each against that of a last source
     blocks: int
+    channels: int  # per token
 
 
 def core_stride(hop_ms: float) -> int:
@@ -44,27 +44,27 @@ def core_stride(hop_ms: float) -> int:
 def lstm_shapes(size: Size) -> Shapes:
     """Matrices end in (inputs, outputs). An LSTM's inputs are the layer's and then its own last
     output; its outputs are the input, forget, candidate and output gates."""
-    blocks, wide, units = size.blocks, size.blocks - 1, FULL_BAND_UNITS
+    blocks, wide, channels, units = size.blocks, size.blocks - 1, size.channels, FULL_BAND_UNITS
     features, outputs = size.rows * TOKEN_BANDS, 2 * size.outputs * TOKEN_BANDS
     return {
-        "encoder": (features, CHANNELS),
-        "film_bias": (TOKENS, blocks * 2 * CHANNELS),  # per block: gains less one, then offsets
-        "band_lstm": (blocks, 2 * CHANNELS, 4 * CHANNELS),
-        "band_lstm_bias": (blocks, 4 * CHANNELS),
-        "band_out": (blocks, CHANNELS, CHANNELS),
-        "squeeze": (wide, CHANNELS, SUMMARY),  # the last block has no full-band LSTM
+        "encoder": (features, channels),
+        "film_bias": (TOKENS, blocks * 2 * channels),  # per block: gains less one, then offsets
+        "band_lstm": (blocks, 2 * channels, 4 * channels),
+        "band_lstm_bias": (blocks, 4 * channels),
+        "band_out": (blocks, channels, channels),
+        "squeeze": (wide, channels, SUMMARY),  # the last block has no full-band LSTM
         "full_lstm": (wide, SUMMARY * TOKENS + units, 4 * units),
         "full_lstm_bias": (wide, 4 * units),
         "full_out": (wide, units, SUMMARY * TOKENS),
-        "expand": (wide, SUMMARY, CHANNELS),
-        "mix_own": (blocks, CHANNELS, CHANNELS),
-        "mix_in": (blocks, CHANNELS, CHANNELS),
+        "expand": (wide, SUMMARY, channels),
+        "mix_own": (blocks, channels, channels),
+        "mix_in": (blocks, channels, channels),
         "mix": (blocks, HEADS, TOKENS, TOKENS),
-        "mix_bias": (blocks, CHANNELS),
-        "mix_out": (blocks, CHANNELS, CHANNELS),
-        "context": (CHANNELS, CHANNELS),
-        "context_bias": (TOKENS, CHANNELS),
-        "decoder": (features, CHANNELS),
-        "output": (CHANNELS, outputs),  # offsets, then slopes on the first row of features
+        "mix_bias": (blocks, channels),
+        "mix_out": (blocks, channels, channels),
+        "context": (channels, channels),
+        "context_bias": (TOKENS, channels),
+        "decoder": (features, channels),
+        "output": (channels, outputs),  # offsets, then slopes on the first row of features
         "output_bias": (outputs,),
     }

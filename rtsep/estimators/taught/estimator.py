@@ -12,10 +12,17 @@ from rtsep.estimators.checks import check_array, require
 from rtsep.estimators.lstm.estimator import Halves, check_weights, size_of
 from rtsep.estimators.lstm.features import plan_listener
 from rtsep.estimators.lstm.network import plan_network
-from rtsep.estimators.lstm.shapes import BANDS, BANDS_HZ, CHANNELS, TOKENS
+from rtsep.estimators.lstm.shapes import BANDS, BANDS_HZ, TOKENS
 from rtsep.estimators.taught.evidence import plan_evidence
 from rtsep.estimators.taught.example import film
-from rtsep.estimators.taught.shapes import EMBEDDING, REST_BASES, SIZE, SOURCE_BASES, taught_shapes
+from rtsep.estimators.taught.shapes import (
+    EMBEDDING,
+    LOCAL_EMBEDDING,
+    REST_BASES,
+    ROWS,
+    SOURCE_BASES,
+    taught_shapes,
+)
 from rtsep.estimators.taught.sharing import NOBODY, TaughtState, refine
 from rtsep.runtime.jit import Floats
 from rtsep.runtime.simd import padded_zeros
@@ -28,7 +35,7 @@ class TaughtSound:
     source: int
     holder: int  # the source in which the estimators before this one leave that sound
     bases: Floats  # (SOURCE_BASES, BANDS)
-    embedding: Floats  # (TOKENS, CHANNELS + EMBEDDING)
+    embedding: Floats  # (TOKENS, LOCAL_EMBEDDING + EMBEDDING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,7 @@ class TaughtNetwork(Estimator):
     refine = staticmethod(refine)
 
     def check(self, context: Context) -> None:
-        size = size_of(self.weights, SIZE.rows)._replace(outputs=1)
+        size = size_of(self.weights, ROWS)._replace(outputs=1)
         check_weights(self.weights, taught_shapes(size))
         limits.TAUGHT_SOUNDS.check(len(self.sounds))
         sources = range(len(context.sources))
@@ -56,7 +63,9 @@ class TaughtNetwork(Estimator):
             known = sound.source in sources and sound.holder in range(len(self.heirs))
             require(known, "a taught sound must belong to a source")
             check_array("bases", sound.bases, np.float32, (SOURCE_BASES, BANDS), low=0)
-            check_array("embedding", sound.embedding, np.float32, (TOKENS, CHANNELS + EMBEDDING))
+            check_array(
+                "embedding", sound.embedding, np.float32, (TOKENS, LOCAL_EMBEDDING + EMBEDDING)
+            )
 
     def films(self) -> Floats:
         """How each sound's run of the network is conditioned."""
@@ -76,7 +85,7 @@ class TaughtNetwork(Estimator):
             sources=np.array([sound.source for sound in self.sounds], np.int32),
             holders=np.array([sound.holder for sound in self.sounds], np.int32),
             heirs=np.array(self.heirs, np.int32),
-            features=padded_zeros(SIZE.rows, BANDS),
+            features=padded_zeros(ROWS, BANDS),
             log_odds=padded_zeros(1, BANDS),
             claims=padded_zeros(count, bands),
             spare=padded_zeros(len(self.heirs), bands),

@@ -3,7 +3,6 @@
 from rtsep.estimators.lstm.shapes import (
     BANDS,
     BANDS_HZ,
-    CHANNELS,
     OWN_ROWS,
     TOKEN_BANDS,
     Shapes,
@@ -21,21 +20,24 @@ MAGNITUDE_FLOOR = 1e-6  # of a frame that sums to one
 
 EXAMPLE_STEP_MS = 30
 EXAMPLE_ROWS = 3  # an example's log power, and how it moved in one and in four steps
-EMBEDDING = 128
-SIZE = Size(rows=EVIDENCE_ROWS + OWN_ROWS, outputs=1, blocks=3)
+LOCAL_EMBEDDING, EMBEDDING = 32, 128  # of a token, and of the full band
+ROWS = EVIDENCE_ROWS + OWN_ROWS
 
 
-def taught_shapes(size: Size = SIZE) -> Shapes:
+def taught_shapes(size: Size) -> Shapes:
     return lstm_shapes(size) | {
         "rest_log_bases": (REST_BASES, BANDS),  # what any untaught sound is made of
         "rest_log_costs": (REST_BASES,),
-        "token_in": (EXAMPLE_ROWS * TOKEN_BANDS, CHANNELS),
-        "token_in_bias": (CHANNELS,),
-        "token_out": (CHANNELS, CHANNELS),
+        "token_in": (EXAMPLE_ROWS * TOKEN_BANDS, LOCAL_EMBEDDING),
+        "token_in_bias": (LOCAL_EMBEDDING,),
+        "token_out": (LOCAL_EMBEDDING, LOCAL_EMBEDDING),
         "frame_in": (EXAMPLE_ROWS * BANDS, 2 * EMBEDDING),
         "frame_in_bias": (2 * EMBEDDING,),
         "frame_out": (2 * EMBEDDING, EMBEDDING),
-        "film_in": (2 * (CHANNELS + EMBEDDING), EMBEDDING),  # from the source and from the others
+        "film_in": (
+            2 * (LOCAL_EMBEDDING + EMBEDDING),
+            EMBEDDING,
+        ),  # from the source and from the others
         "film_in_bias": (BANDS // TOKEN_BANDS, EMBEDDING),
-        "film_out": (EMBEDDING, size.blocks * 2 * CHANNELS),
+        "film_out": (EMBEDDING, size.blocks * 2 * size.channels),
     }

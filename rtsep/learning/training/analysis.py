@@ -99,6 +99,12 @@ class Analysis:
         frames = audio.unfold(-1, len(self._completed), step)
         return self.band_power(rfft(frames * self._completed, self.framing.size))
 
+    def true_power(self, audio: Tensor) -> Tensor:
+        """Of the frames at which the core runs, with their true future in place of a prediction."""
+        hop = self.framing.hop
+        padded = pad(audio, (self.framing.past - hop, self.framing.future))
+        return self.example_power(padded, self.stride * hop)
+
     def features(self, power: Tensor) -> Tensor:
         """From (streams, hops, bands) to (streams, hops, OWN_ROWS, bands)."""
         mean = power.mean(-1, keepdim=True) + TINY

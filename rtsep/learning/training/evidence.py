@@ -5,14 +5,16 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from rtsep.estimators.lstm.shapes import BANDS, TOKEN_BANDS
+from rtsep.estimators.lstm.shapes import BANDS, TOKEN_BANDS, Size
 from rtsep.estimators.taught import shapes
 from rtsep.learning.training.network import Weights, initial_weights
 
+_TRAINED_UPDATES = 2  # the last ones: going back through all would take a fifth of a step
 
-def initial_taught_weights() -> Weights:
+
+def initial_taught_weights(blocks: int, channels: int) -> Weights:
     """`rest` starts as bumps that can add up to anything, and the mask as the NMF's own."""
-    weights = initial_weights(shapes.taught_shapes())
+    weights = initial_weights(shapes.taught_shapes(Size(shapes.ROWS, 1, blocks, channels)))
     distance = torch.arange(BANDS) - torch.linspace(0, BANDS - 1, shapes.REST_BASES)[:, None]
     weights["rest_log_bases"] = (torch.exp(-((distance / 5) ** 2)) + 1e-3).log()
     weights["rest_log_costs"] += 0.1
@@ -37,7 +39,8 @@ def evidence(
     target = target / (target.sum(-1, keepdim=True) + 1e-20) + shapes.MAGNITUDE_FLOOR
     counted = torch.nn.functional.pad(present.float(), (0, shapes.REST_BASES), value=1)[:, None]
     activations = (counted / counted.sum(-1, keepdim=True)).expand(-1, power.shape[1], -1)
-    for _ in range(shapes.UPDATES):
+    for left in range(shapes.UPDATES, 0, -1):
+        activations = activations.detach() if left >= _TRAINED_UPDATES else activations
         model = activations @ every + shapes.MAGNITUDE_FLOOR
         step = (target / model) @ every.mT / costs
         activations = activations * step * (step + 1e-12).sqrt()

@@ -15,6 +15,7 @@ _COMPRESSION = 0.3  # about how loudness grows with magnitude
 _PHASE_SHARE = 0.3
 _LOST_WEIGHT = 1.5  # in doubt, as at a word's onset, a leak is the lesser harm
 _TREBLE_HZ, _TREBLE_WEIGHT = 8000, 0.3
+_MASK_COMPRESSION = 0.65  # under one, so that more than the few loudest bands teach
 _SYLLABLES_FRAMES, _THIRD_OCTAVES = 24, 15
 
 
@@ -24,13 +25,15 @@ class Loss(NamedTuple):
     waveform: float
     spectrum: float  # compressed, so that quiet leaks and lost consonants count
     envelope: float = 0.0  # third octaves' rise and fall, as STOI has them
-    failure: float = 0.0  # the error's amplitude: in decibels alone, a hard case is given up
+    mask: float = 0.0  # see `cross_entropy`
     floor: float = 5e-4  # under the mixture's power, where the waveform's error levels off
 
     def __call__(self, estimates: Tensor, stems: Tensor, mixture: Tensor, rate: int) -> Tensor:
         level = mixture.square().mean(-1, keepdim=True) + 0.01
         error = (estimates - stems).square().mean(-1) / level + self.floor
-        total = self.waveform * 10 * error.log10() + self.failure * error.sqrt()
+        total = self.waveform * 10 * error.log10()
+        if not self.spectrum:
+            return total.mean()
         ours, true, mixed = (_spectrogram(x, rate) for x in (estimates, stems, mixture[:, None]))
         hz = torch.arange(ours.shape[-1]) / (2 * _HOP_SECONDS)
         total = total + self.spectrum * _compressed_error_db(ours, true, mixed, hz)
@@ -38,6 +41,18 @@ class Loss(NamedTuple):
             shape = _envelopes(power_of(ours), hz) - _envelopes(power_of(true), hz)
             total = total + self.envelope * shape.square().sum(-2).mean((-2, -1))
         return total.mean()
+
+
+def cross_entropy(log_masks: Tensor, powers: Tensor) -> Tensor:
+    """Against the true `powers`' ideal ratio masks. Both are (streams, sources, frames, bands).
+
+    An error in decibels hardly moves a mask that is sure and wrong, and rewards one that is sure
+    and right, so on its own it teaches a network to pass everything.
+    """
+    total = powers.sum(1, keepdim=True) + 1e-12
+    weights = total**_MASK_COMPRESSION
+    weights = weights / weights.sum((2, 3), keepdim=True)
+    return -(weights * powers / total * log_masks).sum() / len(powers)
 
 
 def _spectrogram(audio: Tensor, rate: int) -> Tensor:

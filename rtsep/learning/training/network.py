@@ -8,7 +8,6 @@ from torch.nn.functional import linear
 
 from rtsep.estimators.lstm.shapes import (
     BANDS,
-    CHANNELS,
     FULL_BAND_UNITS,
     HEADS,
     SUMMARY,
@@ -50,7 +49,8 @@ def from_halves(weights: dict[str, NDArray[np.float16]]) -> Weights:
 
 def initial_states(weights: Weights, streams: int) -> list[State]:
     """In the order of the LSTMs: per block the shared one, and then the full-band one."""
-    sizes = [(streams * TOKENS, CHANNELS), (streams, FULL_BAND_UNITS)] * len(weights["band_lstm"])
+    blocks, channels, _ = weights["band_out"].shape
+    sizes = [(streams * TOKENS, channels), (streams, FULL_BAND_UNITS)] * blocks
     return [(torch.zeros(size), torch.zeros(size)) for size in sizes[:-1]]
 
 
@@ -91,7 +91,7 @@ def log_powers(
     tokens = features.unflatten(-1, (TOKENS, TOKEN_BANDS)).permute(1, 0, 3, 2, 4)
     tokens = tokens.reshape(hops // stride, stride, streams, TOKENS, rows * TOKEN_BANDS)
     x, states = tokens[:, 0].contiguous() @ weights["encoder"], list(states)
-    films = (weights["film_bias"] + film).to(x.dtype).split(CHANNELS, -1)
+    films = (weights["film_bias"] + film).to(x.dtype).split(x.shape[-1], -1)
     blocks = len(films) // 2
     for block in range(blocks):
         x = _block(

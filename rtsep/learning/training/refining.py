@@ -14,7 +14,7 @@ from rtsep.preset.teachable import Teachable
 from rtsep.runtime.jit import Floats
 from rtsep.settings import Settings
 
-_LOSS = Loss(waveform=1, spectrum=0.2, failure=5)
+_LOSS = Loss(waveform=1, spectrum=0, mask=8)
 
 
 def refine(

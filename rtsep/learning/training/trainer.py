@@ -15,7 +15,7 @@ from rtsep.estimators.taught.example import embed, example_bases, example_featur
 from rtsep.estimators.taught.shapes import EMPHASIS, EXAMPLE_STEP_MS, SOURCE_BASES
 from rtsep.learning.training.analysis import Analysis, floats
 from rtsep.learning.training.evidence import evidence
-from rtsep.learning.training.loss import Loss, si_sdr_db
+from rtsep.learning.training.loss import Loss, cross_entropy, si_sdr_db
 from rtsep.learning.training.lstm import State
 from rtsep.learning.training.muon import Muon
 from rtsep.learning.training.network import Weights, initial_states, log_powers
@@ -46,11 +46,18 @@ class TrainingConfig:
     framings: tuple[Framing, ...]  # batches take turns at these
     loss: Loss
     learning_rate: float = 2e-3
-    streams: int = 64
-    chunk_seconds: float = 2.0  # of each stream, per step
-    chunks: int = 3  # steps per remix
+    streams: int = 96
+    chunk_seconds: float = 1.5  # of each stream, per step
+    chunks: int = 2  # steps per remix: few, for a second look at a mixture teaches less
     warm_up: int = 60  # steps
     two_way: bool = False
+
+
+class Separation(NamedTuple):
+    hops: slice
+    log_masks: Tensor  # (streams, sources, hops, bands)
+    estimates: Tensor  # (streams, sources - 1, samples)
+    states: list[State]  # after those hops
 
 
 class Batch:
@@ -64,6 +71,7 @@ class Batch:
         self._spectra = analysis.spectra(self.mixture)
         self._power = analysis.band_power(self._spectra)
         self._features = analysis.features(self._power)
+        self._true_power = analysis.true_power(self.stems)
         if lesson := remixes.lesson:
             step = EXAMPLE_STEP_MS * analysis.framing.sample_rate // 1000
             power = analysis.example_power(lesson.examples, step)
@@ -86,28 +94,35 @@ class Batch:
 
     def separate(
         self, weights: Weights, hops: slice, states: list[State], two_way: bool, fast: bool = True
-    ) -> tuple[Tensor, slice, list[State]]:
-        """Estimates of all stems but the last, which samples they are of, and the next states."""
+    ) -> Separation:
         features, stride = self._features[:, hops], self.analysis.stride
-        if self.lesson:
-            power = self._power[:, hops][:, ::stride]
-            rows = evidence(weights, power, self._emphasis, self._bases, self._present)
-            held = rows[:, :, None].expand(-1, -1, stride, -1, -1).flatten(1, 2)
-            features = torch.cat([held, features], 2)
         device = features.device.type
         fast &= device == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         with torch.autocast(device, torch.bfloat16, enabled=fast, cache_enabled=False):
             features = features.bfloat16() if fast else features
+            if self.lesson:
+                power = self._power[:, hops][:, ::stride]
+                rows = evidence(weights, power, self._emphasis, self._bases, self._present)
+                held = rows.to(features.dtype)[:, :, None].expand(-1, -1, stride, -1, -1)
+                features = torch.cat([held.flatten(1, 2), features], 2)
             logs, states = log_powers(
                 weights, features, states, stride, self._film(weights), two_way
             )
-        masks = torch.nn.functional.pad(logs, (0, 0, 0, 0, 0, 1)).softmax(1)[:, :-1]
-        estimates = self.analysis.synthesise(self._spectra[:, hops], masks)
-        start = hops.start * self.analysis.framing.hop
-        return estimates, slice(start, start + estimates.shape[-1]), states
+        log_masks = torch.nn.functional.pad(logs, (0, 0, 0, 0, 0, 1)).log_softmax(1)
+        estimates = self.analysis.synthesise(self._spectra[:, hops], log_masks[:, :-1].exp())
+        return Separation(hops, log_masks, estimates, states)
 
-    def scored(self, estimates: Tensor, span: slice) -> tuple[Tensor, Tensor, Tensor]:
+    def loss(self, loss: Loss, separation: Separation) -> Tensor:
+        hops, stride = separation.hops, self.analysis.stride
+        powers = self._true_power[:, :, hops.start // stride : hops.stop // stride]
+        masks_loss = cross_entropy(separation.log_masks[:, :, ::stride], powers)
+        rate = self.analysis.framing.sample_rate
+        return loss(*self.scored(separation), rate) + loss.mask * masks_loss
+
+    def scored(self, separation: Separation) -> tuple[Tensor, Tensor, Tensor]:
         """The estimates, the truth and the mixture. Of two stems, the first says it all."""
+        estimates, start = separation.estimates, separation.hops.start * self.analysis.framing.hop
+        span = slice(start, start + estimates.shape[-1])
         mixture, stems = self.mixture[:, span], self.stems[..., span]
         if stems.shape[1] == 2:
             return estimates, stems[:, :1], mixture
@@ -149,9 +164,9 @@ class Trainer:
         hops = batch.analysis.hops // config.chunks
         for start in range(0, batch.analysis.hops, hops):
             chunk = slice(start, start + hops)
-            estimates, span, after = batch.separate(self.weights, chunk, states, config.two_way)
-            states = states if config.two_way else after
-            loss = config.loss(*batch.scored(estimates, span), framing.sample_rate)
+            separation = batch.separate(self.weights, chunk, states, config.two_way)
+            states = states if config.two_way else separation.states
+            loss = batch.loss(config.loss, separation)
             gradients = torch.autograd.grad(loss, list(self.weights.values()))
             self._optimiser.step(list(gradients), self._rate)
             self.loss.lerp_(loss.detach().nan_to_num(), 0.01)
@@ -197,9 +212,9 @@ class Trainer:
         """The loss, and the mean SI-SDR gained on stems within 12 dB of the rest of the mixture."""
         states = initial_states(self.weights, len(batch.mixture))
         hops = slice(0, batch.analysis.hops)
-        estimates, span, _ = batch.separate(self.weights, hops, states, self._config.two_way)
-        estimates, stems, mixture = scored = batch.scored(estimates, span)
+        separation = batch.separate(self.weights, hops, states, self._config.two_way)
+        estimates, stems, mixture = batch.scored(separation)
         before = si_sdr_db(mixture[:, None], stems)
         gains = (si_sdr_db(estimates, stems) - before)[(before.abs() < 12) & stems.any(-1)]
-        loss = self._config.loss(*scored, batch.analysis.framing.sample_rate)
+        loss = batch.loss(self._config.loss, separation)
         return float(loss), float(gains.clamp(min=-20).mean())

@@ -1,0 +1,48 @@
+"""The ways in which examples can become a preset: the teachable network, or plain NMF."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from rtsep.learning.bases import learn_against_rest, learn_apart
+from rtsep.learning.teaching import is_talker, network_for, teach, teach_more
+from rtsep.preset.model import Preset
+from rtsep.runtime.jit import Floats
+from rtsep.settings import Settings
+
+Sounds = Mapping[str, Floats]
+Way = Callable[[Sounds], Preset]
+REST = "rest"
+_NMF_SETTINGS = "beta", "iterations", "sparsity", "adaptation_ms", "mask_exponent"
+
+
+def ways_from_nothing(
+    sources: tuple[str, ...], sounds: Sounds, rate: int, settings: Settings, network: bool
+) -> list[Way]:
+    """Where every source is taught, plain NMF can be the better, with its finer bands."""
+    with_rest = len(sources) > len(sounds)
+
+    def plain(sounds: Sounds) -> Preset:
+        if with_rest:
+            return learn_against_rest(sounds, REST, rate, settings)
+        return learn_apart(sounds, rate, settings)
+
+    if not network or any(getattr(settings, x) != getattr(Settings(), x) for x in _NMF_SETTINGS):
+        return [plain]
+    taught = partial(
+        teach, sources, sample_rate=rate, settings=settings, network=network_for(sounds, rate)
+    )
+    return [taught] if with_rest else [taught, plain]
+
+
+def way_from(base: Preset, sounds: Sounds, holders: Mapping[str, str], rate: int) -> Way:
+    """Talkers and other sounds each get a stage with their own network."""
+    talkers = {name: is_talker(sound, rate) for name, sound in sounds.items()}
+
+    def way(sounds: Sounds) -> Preset:
+        preset = base
+        for talking in (False, True):
+            if group := {name: x for name, x in sounds.items() if talkers[name] == talking}:
+                preset = teach_more(preset, group, holders, rate, talking)
+        return preset
+
+    return way
