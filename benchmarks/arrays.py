@@ -41,6 +41,9 @@ def main(folder: Path) -> None:
     for count, spacing_m in _ROWS:
         title = f"`speech`, {count} microphones {100 * spacing_m:g} cm apart"
         report(title, [(speech, in_a_room(case, count, spacing_m)) for case in noisy])
+    stems = {name: np.concatenate([x.stems[name] for x in noisy]) for name in speech.sources}
+    joined = in_a_room(BenchmarkCase(folder, stems, noisy[0].sample_rate), 4, 0.05)
+    report("`speech`, 4 microphones 5 cm apart, the cases end to end", [(speech, joined)])
     talkers = cases(folder / "taught-talkers")
     trials = [(rtsep.learn(case.examples), in_a_room(case, 4, 0.05)) for case in talkers]
     report("Taught talkers, 4 microphones 5 cm apart", trials)

@@ -80,7 +80,7 @@ def _shift(samples: Floats, count: int) -> None:
     samples[len(newer) :] = 0
 
 
-@inlined
+@kernel
 def synthesise(engine: Engine) -> None:
     """Filter the analysed frame by the masks, and complete the next hop of every stem."""
     stft, filter_, masks, hop = engine.stft, engine.filter, engine.estimate.masks, engine.stft.hop

@@ -32,6 +32,11 @@ class Places(NamedTuple):
         phases = (2 * np.pi * bins_hz[:, None, None] * self.delays_s).astype(np.float32)
         return ((np.cos(phases) - 1j * np.sin(phases)) * self.gains.astype(np.float32))[..., None]
 
+    def covariances(self, bins_hz: Reals) -> Matrices:
+        """Of the direct sound, (bins, places, channels, channels)."""
+        paths = self.paths(bins_hz)
+        return paths * adjoint(paths)
+
     def only(self, indices: NDArray[np.intp] | list[int]) -> "Places":
         return Places(self.gains[indices], self.delays_s[indices])
 
@@ -58,10 +63,10 @@ def _in_stereo(mixture: Mixture, directions: Spectra, bins_hz: Reals) -> Places:
     angles, clarities = _find_angles(_spectra(mixture, _PAN_WINDOW_MS)[0])
     clear = angles[: max(1, np.sum(clarities >= 1))]
     nearest, owners = _nearest(_angles(directions), clear), _nearest(angles, clear)
-    grid = _stereo(np.full(len(_DELAYS_S), np.pi / 4), _DELAYS_S)
+    grid = _stereo(np.full(len(_DELAYS_S), np.pi / 4), _DELAYS_S).covariances(bins_hz)
     choices, rivals = [], [clarities]
     for index, angle in enumerate(clear):
-        each, shares = _explain(_votes(directions * (nearest == index), grid, bins_hz))
+        each, shares = _explain(_votes(directions * (nearest == index), grid), mixture.sources)
         choices.append(each)
         # At the far left or right, one channel is too faint to have a phase.
         rivals.append(np.sin(2 * angle) ** 2 * shares[1:] / _LEAST_SHARE / len(clear) ** 2)
@@ -89,19 +94,18 @@ def _in_array(mixture: Mixture, directions: Spectra, bins_hz: Reals) -> Places:
     signs = np.sign(np.take_along_axis(correlations, lags, axis=2))[..., 0]
     gains = signs * np.sqrt(energies / energies.sum(axis=1, keepdims=True))
     candidates = Places(gains, _DELAYS_S[lags[..., 0]])
-    choices, shares = _explain(_votes(directions, candidates, bins_hz))
+    choices, shares = _explain(_votes(directions, candidates.covariances(bins_hz)), mixture.sources)
     return candidates.only(choices[len(clearest(shares / _LEAST_SHARE, mixture.sources)) - 1])
 
 
-def _votes(directions: Spectra, candidates: Places, bins_hz: Reals) -> Floats:
+def _votes(directions: Spectra, candidates: Matrices) -> Floats:
     """(candidates, frames): the steered response's lead over its mean. Wrapping does no harm."""
-    paths = candidates.paths(bins_hz)
-    response = OuterProducts(by_bin(directions)).pooled_forms(paths * adjoint(paths))
+    response = OuterProducts(by_bin(directions)).pooled_forms(candidates)
     lead = np.maximum(response - response.mean(axis=0), 0)
     return lead**2 / (np.sum(np.abs(directions) ** 4, axis=(0, 2)) + 1e-3)
 
 
-def _explain(votes: Floats) -> tuple[list[list[int]], Reals]:
+def _explain(votes: Floats, most: int | None) -> tuple[list[list[int]], Reals]:
     """For each number of sources, the candidates that get most if a frame votes for one only.
 
     Also the share that each number adds. Summed over frames, near sources would merge into one
@@ -113,7 +117,7 @@ def _explain(votes: Floats) -> tuple[list[list[int]], Reals]:
 
     chosen: list[int] = []
     choices, explained = [], []
-    for _ in range(int(limits.SOURCES.high)):
+    for _ in range(most or int(limits.SOURCES.high)):
         chosen.append(best_beside(chosen))
         for _ in range(len(chosen)):
             chosen = [*chosen[1:], best_beside(chosen[1:])]

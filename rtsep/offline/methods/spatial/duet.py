@@ -12,7 +12,7 @@ from rtsep.offline.methods._conditioning import in_phase
 from rtsep.offline.methods.spatial._locating import locate
 from rtsep.offline.methods.spatial._mixing_model import separate_places
 from rtsep.offline.methods.spatial._stems import resynthesise
-from rtsep.offline.multichannel.matrices import OuterProducts, adjoint, by_bin, unit
+from rtsep.offline.multichannel.matrices import OuterProducts, by_bin, unit
 from rtsep.offline.stft import SymmetricStft
 from rtsep.runtime.jit import Floats
 
@@ -26,9 +26,9 @@ def separate(mixture: Mixture) -> Floats:
     if len(set(places.gains[:, 0])) < len(places.gains):  # not panned
         return separate_places(mixture, places, lambda _, powers: powers**_SOFTNESS)
     stft = SymmetricStft.of(mixture.sample_rate, _WINDOW_MS)
-    paths, vectors = places.paths(stft.bins_hz), by_bin(stft.forward(mixture.audio))
+    direct, vectors = places.covariances(stft.bins_hz), by_bin(stft.forward(mixture.audio))
     directions = OuterProducts(unit(vectors))
-    closeness = (directions.forms(np.eye(2) - paths * adjoint(paths)) + 1e-6) ** -2
+    closeness = (directions.forms(np.eye(2) - direct) + 1e-6) ** -2
     masks = shares(closeness.swapaxes(0, 1))[:, :, None]
     return resynthesise(stft, mixture.audio, len(masks), lambda j: vectors * masks[j])
 
