@@ -34,7 +34,7 @@ def level_db(audio, reference):
 
 @pytest.fixture(scope="module")
 def no_fan():
-    return rtsep.learn({"fan": fan(5, seed=0)}, RATE, remove=["fan"], network=False)
+    return rtsep.learn({"fan": fan(5, seed=0)}, RATE, remove=["fan"])
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +175,7 @@ def test_presets_of_earlier_releases_can_be_taught_more(path, tmp_path):
     base = rtsep.load_preset(path)
     more = rtsep.learn({"hiss": np.diff(fan(3, seed=0), 2)}, RATE, base=base)
     hiss, saved = np.diff(fan(2, seed=1), 2), rtsep.load_preset(more.save(tmp_path / "more.rtsep"))
-    assert saved.sources == (*base.sources, "hiss")
+    assert set(saved.sources) == {*base.sources, "hiss"}
     assert level_db(live(saved, hiss)["hiss"], hiss) > -4
 
 

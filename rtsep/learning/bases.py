@@ -27,7 +27,7 @@ _SHARPENING = 1.14
 _ROUNDS = 20
 # Per source. More would score a little higher; these stay in the processor's second cache.
 _BASES_OF_TWO, _BASES_OF_MORE = 64, 48
-_ITERATIONS_OF_TWO, _ITERATIONS_OF_MORE = 6, 14  # a frame of many sources takes longer to settle
+_ITERATIONS_OF_TWO, ITERATIONS_OF_MORE = 6, 14  # a frame of many sources takes longer to settle
 # The fewer a lone taught sound has, the less of other sounds it can take.
 _BASES_AGAINST_REST, _BASES_OF_REST = 8, 128
 _ADAPTATION_MS = 2000
@@ -83,7 +83,7 @@ def learn_apart(sounds: Mapping[str, Floats], sample_rate: int, settings: Settin
     emphasis = _emphasis(spectrograms, _WHITENING)
     spectra = [learn_spectra(frames * emphasis, count, settings.beta) for frames in spectrograms]
     if settings.iterations == Settings().iterations:
-        iterations = _ITERATIONS_OF_TWO if len(sounds) == 2 else _ITERATIONS_OF_MORE
+        iterations = _ITERATIONS_OF_TWO if len(sounds) == 2 else ITERATIONS_OF_MORE
         settings = settings.changed(iterations=iterations)
     return Preset(
         tuple(sounds), (0.0,) * len(sounds), settings, bands_hz, (Nmf.of(spectra, emphasis),)

@@ -53,10 +53,14 @@ def learn(
     if base:
         ways = [way_from(base, sounds, holders, rate)]
     else:
+        # The network takes too much from a `rest` that is heard, where the taught sound is faint.
+        network &= bool(keep) or len(sounds) == len(sources)
         ways = ways_from_nothing(sources, sounds, rate, settings or Settings(), network)
     drafts = {way: way(kept) for way in ways}
     best = max(ways, key=lambda way: trial.mean_db(drafts[way]))
-    draft = tune(drafts[best], trial, lambda done: on_progress("Tuning", 0.4 + 0.35 * done))
+    draft = drafts[best]
+    if len(sounds) == len(sources) and not base:  # only then is the trial like the performance
+        draft = tune(draft, trial, lambda done: on_progress("Tuning", 0.4 + 0.35 * done))
     # The draft gives the scores; the final preset also learns from what was held back.
     preset = replace(best(sounds), settings=draft.settings, description="")
     on_progress("Learning", 1)

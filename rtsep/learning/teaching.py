@@ -18,7 +18,7 @@ from rtsep.settings import Settings
 
 _WINDOW_MS = 53  # which the network was mostly trained at
 _LISTENING_SECONDS = 6
-_VOICE_SHARE = 0.8  # of an example's energy
+_VOICE_SHARE = 0.9  # of an example's energy
 
 
 def _shares(preset: Preset, sound: Floats, sample_rate: int) -> dict[str, float]:
@@ -37,12 +37,9 @@ def holder_of(preset: Preset, sound: Floats, sample_rate: int) -> str:
 
 
 def is_talker(sound: Floats, sample_rate: int) -> bool:
-    """Whether `speech` takes it for a voice, and the network for talkers knows it again."""
+    """Whether `speech` takes it for a voice."""
     speech = read_preset(shipped_folder() / "speech.rtsep")  # not a user's own of that name
-    if _shares(speech, sound, sample_rate)["speech"] < _VOICE_SHARE:
-        return False
-    preset = teach(("it", "rest"), {"it": sound}, sample_rate, Settings(), load_teachable(TALKER))
-    return _shares(preset, sound, sample_rate)["it"] >= _VOICE_SHARE
+    return _shares(speech, sound, sample_rate)["speech"] >= _VOICE_SHARE
 
 
 def network_for(sounds: Mapping[str, Floats], sample_rate: int) -> Teachable:

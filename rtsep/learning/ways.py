@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from rtsep.estimators.nmf.estimator import Nmf
 from rtsep.learning.bases import learn_against_rest, learn_apart
+from rtsep.learning.extending import add_bases
 from rtsep.learning.teaching import is_talker, network_for, teach, teach_more
 from rtsep.preset.model import Preset
 from rtsep.runtime.jit import Floats
@@ -35,14 +37,21 @@ def ways_from_nothing(
 
 
 def way_from(base: Preset, sounds: Sounds, holders: Mapping[str, str], rate: int) -> Way:
-    """Talkers and other sounds each get a stage with their own network."""
+    """Plain NMF gets more bases. Any other preset gets a stage of the teachable network: one for
+    talkers, and one for other sounds."""
     talkers = {name: is_talker(sound, rate) for name, sound in sounds.items()}
 
-    def way(sounds: Sounds) -> Preset:
+    def plain(sounds: Sounds) -> Preset:
+        preset = base
+        for name, sound in sounds.items():
+            preset = add_bases(preset, name, sound, holders[name], rate)
+        return preset
+
+    def taught(sounds: Sounds) -> Preset:
         preset = base
         for talking in (False, True):
             if group := {name: x for name, x in sounds.items() if talkers[name] == talking}:
                 preset = teach_more(preset, group, holders, rate, talking)
         return preset
 
-    return way
+    return plain if all(isinstance(x, Nmf) for x in base.estimators) else taught
