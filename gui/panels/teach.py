@@ -17,7 +17,6 @@ from rtsep.gui.widgets.controls import Button, Choice, Label, Option, ProgressBa
 from rtsep.gui.widgets.enums import Policy, Qt
 from rtsep.gui.widgets.layout import STRETCH, column, fill, row
 from rtsep.gui.widgets.units import decibels
-from rtsep.learning.discovering import discover
 from rtsep.preset.model import Preset
 
 _INTRODUCTION = (
@@ -172,7 +171,7 @@ class TeachPanel(QFrame):
             self._conclude("Cancelled. The examples are kept.")
         elif self.together.isChecked():
             count = _COUNTS[self.count.currentIndex()]
-            task = partial(discover, self.mixture.lesson.examples, sources=count)
+            task = partial(tasks.discover, self.mixture.lesson.examples, count)
             self._start(task, f"{count} discovered", _UNSCORED)
         else:
             self._learn_lessons()

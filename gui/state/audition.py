@@ -10,7 +10,6 @@ from rtsep.gui.state.session import Session
 from rtsep.hosts.devices.device import not_connected
 from rtsep.hosts.player import Player
 from rtsep.hosts.tracks import MemoryTrack
-from rtsep.learning.examples import gather
 
 _LONGEST_SECONDS = 20
 _SILENCE_SECONDS = 3  # after the sound: a player loops, so it is stopped in here
@@ -30,6 +29,8 @@ class Audition:
         sink, name = session.devices.outputs.devices.get(output), session.choices.name_of(output)
 
         def play() -> Player:
+            from rtsep.learning.examples import gather  # which a hidden window never needs
+
             self._open.close()
             if not sink:
                 raise not_connected(name)

@@ -90,3 +90,8 @@ def learn(
 
 def install_plugin(preset: Preset, name: str, force: bool, on_progress: Progress) -> Path:
     return vst3.export(preset, name, vst3.user_folder(), force=force)[0]
+
+
+def discover(examples: list[str], sources: int, on_progress: Progress) -> Preset:
+    """Here, so that only the job's process loads what learning needs."""
+    return rtsep.discover(examples, sources=sources, on_progress=on_progress)
