@@ -33,7 +33,7 @@ def voices(material: Path, folder: Path) -> dict[str, list[Floats]]:
     return {
         "Talkers": talkers,
         "Children": unseen(material, "speech/children/*"),
-        "Single words": unseen(material, "speech/k[lt]*"),
+        "Single words": unseen(material, "speech/[gt]*"),
         "Laughter and shouts": unseen(material, "cries/*"),
         "Raised voices, vocoded": unseen(material, "called/*"),
         "Whispers, vocoded": unseen(material, "whispered/*"),

@@ -63,7 +63,7 @@ def test_telephone_examples_at_48_khz_teach_as_much_as_at_8(examples, truth):
     assert wide_db > narrow_db - 1
 
 
-def test_a_backlog_after_an_overload_is_skipped_and_the_delay_returns():
+def test_a_backlog_after_an_overload_is_skipped_and_only_the_grown_buffer_remains():
     resampler, block = plan_resampler(RATE, RATE, 1, 0.1), np.zeros((480, 1), np.float32)
     fills = []
     for tick in range(500):  # of 10 ms; the input stalls, and hands over its backlog late
@@ -71,8 +71,8 @@ def test_a_backlog_after_an_overload_is_skipped_and_the_delay_returns():
             push(resampler.ring, block)
         fills.append(resampler.ring.written - resampler.ring.read)
         pull(resampler, block)
-    assert fills[151] > fills[99] + 0.07 * RATE
-    assert fills[-1] == pytest.approx(fills[99], abs=0.005 * RATE)
+    assert fills[151] > fills[-1] + 0.07 * RATE
+    assert fills[-1] == pytest.approx(1.4 * fills[99], abs=0.005 * RATE)
     assert resampler.interruptions == 1
 
 
