@@ -8,6 +8,7 @@ import pytest
 from conftest import RATE
 
 import rtsep
+from rtsep.learning.teaching import teach_more
 
 NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
 
@@ -16,8 +17,8 @@ NAMES = '"; rm x <b>é', "a\\\n*/ ??/ %s", "latency"
 def preset(examples):
     """Plain NMF, and after it the teachable network."""
     pair = rtsep.learn({x: examples[x] for x in ("flute", "guitar")}, RATE, network=False)
-    three = rtsep.learn({"drums": examples["drums"]}, RATE, base=pair).with_settings(kappa=0.5)
-    return replace(three, sources=NAMES, faders_db=(0, -np.inf, -4.5))
+    three = teach_more(pair, {"drums": examples["drums"]}, {"drums": "guitar"}, RATE, talking=False)
+    return replace(three.with_settings(kappa=0.5), sources=NAMES, faders_db=(0, -np.inf, -4.5))
 
 
 @pytest.fixture

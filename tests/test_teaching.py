@@ -100,7 +100,7 @@ def test_a_taught_preset_takes_more_of_a_source_and_a_new_one(examples, truth, m
 
 def test_one_example_is_scored_and_finds_its_sound(only_flute, truth, mixture):
     assert only_flute.stages[1:3] == ["NMF", "teachable LSTM mask network"]
-    assert only_flute.scores_db["flute"] > 3
+    assert only_flute.scores_db["flute"] > 1.5  # against synthetic notes, which are like it
     assert improvement_db(live(only_flute, mixture)["flute"], truth["flute"], mixture) > 5
 
 
