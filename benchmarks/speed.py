@@ -22,7 +22,9 @@ from benchmarks.peers import RATE, deepfilternet, rnnoise
 from rtsep.estimators.nmf.factorisation import factorise, initial_bases
 from rtsep.evaluation.timing import time_blocks
 from rtsep.learning.bases import spectrogram, taught_bands
+from rtsep.learning.teaching import teach
 from rtsep.preset.library import named_presets
+from rtsep.preset.teachable import ANY_SOUND, load_teachable
 from rtsep.runtime.jit import Floats
 
 _REPEATS = 5
@@ -48,13 +50,18 @@ def run_command(
 
 def engine_table(stems: dict[str, Floats], library: Path | None) -> None:
     mono, pair = np.sum(list(stems.values()), axis=0), dict(list(stems.items())[:2])
-    stereo, two = np.stack([mono, np.roll(mono, 9)], axis=1), rtsep.learn(pair, RATE)
-    four = rtsep.learn(stems, RATE)
+    stereo = np.stack([mono, np.roll(mono, 9)], axis=1)
+    two, four = (rtsep.learn(each, RATE, network=False) for each in (pair, stems))
+    networked = teach(tuple(pair), pair, RATE, rtsep.Settings(), load_teachable(ANY_SOUND))
     work = {
-        "Taught, one example, mono": (rtsep.learn(dict(list(pair.items())[:1]), RATE), mono),
-        "Taught, two sources, mono": (two.with_settings(kappa=0), mono),
+        "Taught, one example, mono": (
+            rtsep.learn({"it": pair[min(pair)]}, RATE, keep=["it"]),
+            mono,
+        ),
+        "Two sources, by the network": (networked, mono),
+        "Two sources, plain NMF": (two.with_settings(kappa=0), mono),
         "The same, with unwrapping": (two.with_settings(kappa=1), mono),
-        "Taught, four sources, stereo": (four.with_settings(kappa=0), stereo),
+        "Four sources, plain NMF, stereo": (four.with_settings(kappa=0), stereo),
         "The same, with unwrapping ": (four.with_settings(kappa=1), stereo),
     } | {f"`{name}`, mono": (rtsep.load_preset(name), mono) for name in named_presets()}
     print_row(

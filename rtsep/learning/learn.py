@@ -51,7 +51,7 @@ def learn(
     on_progress("Learning", 0.15)
     holders = {name: holder_of(base, sound, rate) for name, sound in sounds.items()} if base else {}
     if base:
-        ways = [way_from(base, sounds, holders, rate)]
+        ways = [way_from(base, sounds, holders, remove, rate)]
     else:
         # The network takes too much from a `rest` that is heard, where the taught sound is faint.
         network &= bool(keep) or len(sounds) == len(sources)

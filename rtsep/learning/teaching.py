@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from rtsep.engine.pipeline import plan_framing
-from rtsep.estimators.lstm.shapes import BANDS_HZ
+from rtsep.estimators.lstm.shapes import BANDS_HZ, TOKEN_BANDS
 from rtsep.estimators.taught.estimator import TaughtNetwork, TaughtSound
 from rtsep.estimators.taught.sharing import NOBODY
 from rtsep.learning.describing import describe
@@ -18,6 +18,7 @@ from rtsep.settings import Settings
 
 _WINDOW_MS = 53  # which the network was mostly trained at
 _LISTENING_SECONDS = 6
+_CAUTION = 2.5  # in log odds
 _VOICE_SHARE = 0.9  # of an example's energy
 
 
@@ -79,13 +80,18 @@ def teach_more(
     holders: Mapping[str, str],
     sample_rate: int,
     talking: bool,
+    cautious: bool = False,
 ) -> Preset:
     """Run the network after `base`. A new source starts at the fader of its sound's holder.
 
     If the sounds are `talking`, a source that held its own talker keeps nothing else: that goes to
-    the last other source.
+    the last other source. A `cautious` network moves only what it is sure of.
     """
     network = load_teachable(TALKER if talking else ANY_SOUND)
+    if cautious:
+        bias = network.weights["output_bias"].copy()
+        bias[:TOKEN_BANDS] -= _CAUTION
+        network = replace(network, weights=network.weights | {"output_bias": bias})
     framing, known = plan_framing(base.settings, sample_rate), base.sources
     sources = tuple(dict.fromkeys([*known, *sounds]))
     taught = tuple(

@@ -1,6 +1,6 @@
 """The ways in which examples can become a preset: the teachable network, or plain NMF."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from rtsep.estimators.nmf.estimator import Nmf
@@ -36,7 +36,9 @@ def ways_from_nothing(
     return [taught] if with_rest else [taught, plain]
 
 
-def way_from(base: Preset, sounds: Sounds, holders: Mapping[str, str], rate: int) -> Way:
+def way_from(
+    base: Preset, sounds: Sounds, holders: Mapping[str, str], remove: Collection[str], rate: int
+) -> Way:
     """Plain NMF gets more bases. Any other preset gets a stage of the teachable network: one for
     talkers, and one for other sounds."""
     talkers = {name: is_talker(sound, rate) for name, sound in sounds.items()}
@@ -51,7 +53,9 @@ def way_from(base: Preset, sounds: Sounds, holders: Mapping[str, str], rate: int
         preset = base
         for talking in (False, True):
             if group := {name: x for name, x in sounds.items() if talkers[name] == talking}:
-                preset = teach_more(preset, group, holders, rate, talking)
+                # Unless a sound is wanted for itself, a false claim costs more than a missed one.
+                cautious = not talking and group.keys() <= {*base.sources, *remove}
+                preset = teach_more(preset, group, holders, rate, talking, cautious)
         return preset
 
     return plain if all(isinstance(x, Nmf) for x in base.estimators) else taught
