@@ -15,6 +15,7 @@ from rtsep.estimators.lstm.shapes import BANDS_HZ, OWN_ROWS, Size, lstm_shapes
 from rtsep.estimators.taught.estimator import TaughtNetwork, TaughtSound
 from rtsep.learning.describing import describe
 from rtsep.learning.training.analysis import Analysis
+from rtsep.learning.training.compiled import CompiledAnalysis
 from rtsep.learning.training.evidence import initial_taught_weights
 from rtsep.learning.training.loss import Loss
 from rtsep.learning.training.network import initial_states, initial_weights, to_halves
@@ -78,12 +79,23 @@ def test_the_compiled_lstm_network_is_the_one_that_trains(rate, latency_ms, sour
     assert agreement_db([stems.sum(axis=0) / sources] * sources, theirs) < 20  # the masks do act
 
 
-def test_frames_are_completed_alike_on_a_gpu_and_on_a_processor():
-    framing = plan_framing(rtsep.Settings(window_ms=32), 48000)
-    analysis, audio = Analysis(framing, 60), torch.tensor(sounds(48000, 1))
-    padded = audio[:, : framing.past + 59 * framing.hop]
-    compiled, parallel = analysis.compiled_spectra(padded), analysis.parallel_spectra(padded)
-    assert (compiled - parallel).norm() < 1e-3 * compiled.norm()
+@pytest.mark.parametrize(("rate", "latency_ms"), [(48000, 10), (16000, 40)])
+def test_a_gpu_and_a_processor_analyse_synthesise_and_find_gradients_alike(rate, latency_ms):
+    framing = plan_framing(rtsep.Settings(window_ms=40, latency_ms=latency_ms), rate)
+    audio = torch.tensor(sounds(rate, 1))[:, : 60 * framing.hop]
+
+    def results(analysis):
+        torch.manual_seed(0)
+        masks = torch.rand(3, 2, 40, len(BANDS_HZ), requires_grad=True)
+        spectra, *heard = analysis.hear(audio)
+        stems = analysis.synthesise(spectra[:, 20:], masks)
+        gradients = torch.autograd.grad(stems, masks, torch.randn(stems.shape))
+        return *heard, analysis.true_power(audio[None]), stems, *gradients
+
+    both = (results(kind(framing, 60)) for kind in (Analysis, CompiledAnalysis))
+    for parallel, compiled in zip(*both, strict=True):
+        assert compiled.shape == parallel.shape
+        assert (compiled - parallel).norm() < 3e-3 * compiled.norm()
 
 
 def test_the_compiled_two_way_network_is_the_one_that_trains():

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import scipy.ndimage
 import scipy.signal
+import soundfile
 import torch
 from torch import Tensor
 
 from presets.material.split import recordings
-from presets.recipes.dataset import read
 from rtsep.learning.training.analysis import floats
 from rtsep.learning.training.augment import RATE, chance, colour_db, curve_hz, gain, uniform
 
@@ -19,7 +19,7 @@ _TAIL_SECONDS, _DIRECT_SECONDS = 0.8, 0.002
 
 def _tail(path: Path) -> np.ndarray:
     """An impulse response without its direct sound."""
-    samples, rate = read(path)
+    samples, rate = soundfile.read(path)
     samples = scipy.signal.resample_poly(samples, RATE, rate)
     tail = samples[np.abs(samples).argmax() :][: round(_TAIL_SECONDS * RATE)]
     tail[: round(_DIRECT_SECONDS * RATE)] = 0
@@ -27,7 +27,7 @@ def _tail(path: Path) -> np.ndarray:
 
 
 def _curve_db(path: Path) -> np.ndarray:
-    samples, rate = read(path)
+    samples, rate = soundfile.read(path)
     power = scipy.ndimage.uniform_filter1d(np.abs(np.fft.rfft(samples, 8192)) ** 2, 5)
     hz = curve_hz().cpu().numpy()
     curve = 10 * np.log10(np.interp(hz, np.fft.rfftfreq(8192, 1 / rate), power) + 1e-12)

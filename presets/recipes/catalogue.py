@@ -24,7 +24,7 @@ class Recipe:
 
 
 def _plain(outputs: int = 1) -> Callable[[], Weights]:
-    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks=4, channels=64)))
+    return partial(initial_weights, lstm_shapes(Size(OWN_ROWS, outputs, blocks=3, channels=48)))
 
 
 def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Framing, ...]:
@@ -37,7 +37,7 @@ def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Fra
 _TAUGHT = partial(initial_taught_weights, blocks=3, channels=32)
 _SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, mask=4)
 _MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, mask=8)
-_TAUGHT_LOSS = Loss(waveform=0.4, spectrum=0, mask=20, floor=5e-3)
+_TAUGHT_LOSS = Loss(waveform=0.7, spectrum=0, mask=20, floor=2e-3)
 # The teachable network also runs after `speech`, on its shorter window, and at other latencies.
 _TAUGHT_FRAMINGS = (
     *_framings(53, 10, 32, 16, 32),
@@ -54,7 +54,9 @@ _TALKER_FRAMINGS = (
 
 RECIPES = {
     "speech": Recipe(
-        _plain(), SpeechRemix, TrainingConfig(_framings(32, 10, 16, 48, 16), _SPEECH_LOSS)
+        _plain(),
+        SpeechRemix,
+        TrainingConfig(_framings(32, 10, 16, 48, 16), _SPEECH_LOSS, streams=64),
     ),
     "speech-files": Recipe(
         _plain(),

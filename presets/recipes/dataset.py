@@ -1,9 +1,7 @@
 """The gathered audio, split once into training and validation, and drawn from at random."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -13,13 +11,9 @@ import torch
 from torch import Tensor
 
 from presets.material.split import recordings
-from rtsep.learning.training.augment import Pool, Recording, Spans
+from rtsep.learning.training.augment import Pool, Spans
 
 _FULL_BAND_RATE = 32000
-
-
-def read(path: Path, dtype: str = "float32") -> Recording:
-    return Recording(*soundfile.read(path, dtype=dtype))
 
 
 class Dataset:
@@ -29,8 +23,12 @@ class Dataset:
         self.folder = folder
         paths = recordings(folder, patterns, validation=validation)
         self.names = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
-        with ThreadPoolExecutor() as threads:
-            self.pool = Pool(list(threads.map(partial(read, dtype="int16"), paths)))
+        headers = [soundfile.info(path) for path in paths]
+        self.pool = Pool(
+            (soundfile.read(path, dtype="float32")[0] for path in paths),
+            [header.frames for header in headers],
+            [header.samplerate for header in headers],
+        )
 
     def spans(self, pattern: str) -> list[tuple[int, int, int]]:
         """First sample, length and rate: of each recording, or of each folder if `pattern` ends

@@ -130,7 +130,9 @@ class TalkerEpisodes(Episodes):
 
     kinds: ClassVar[dict[str, Kind]] = {
         "speech/librispeech/*": Kind(0.45, 4, 0.4),
-        "speech/*": Kind(0.55, 4, 0.5),
+        "speech/*": Kind(0.49, 4, 0.5),
+        "singing/*": Kind(0.03, 8, 2, True),  # `learn` takes a singer for a talker
+        "sung/*": Kind(0.03, 4, 2),
     }
     patterns = (*kinds, *noise.PATTERNS)
     narrow = 0.03

@@ -15,12 +15,3 @@ def band_powers(
         copy(signal[t * step :], history[0])
         analyse(stft, history)
         pool(bands, stft.power, out[t])
-
-
-@kernel
-def frame_spectra(stft: OnlineStft, history: Floats, signal: Floats, out: Floats) -> None:
-    """The spectra of consecutive frames of a mono `signal`, as (frames, 2, bins)."""
-    for t in range(len(out)):
-        copy(signal[t * stft.hop :], history[0])
-        analyse(stft, history)
-        copy(stft.spectra[0], out[t])

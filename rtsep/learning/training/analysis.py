@@ -1,7 +1,7 @@
 """The engine's analysis, features and synthesis in PyTorch, for many frames at once."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +11,8 @@ from torch.nn.functional import pad
 
 from rtsep.dsp.bands import band_matrices
 from rtsep.dsp.completion import spectral_floor
-from rtsep.dsp.stft import plan_stft
 from rtsep.dsp.windows import Framing, rise
 from rtsep.estimators.lstm import shapes
-from rtsep.learning.frames import frame_spectra
-from rtsep.runtime.simd import aligned_zeros
 
 TINY = 1e-14  # of power; training audio has unit RMS
 
@@ -38,8 +35,14 @@ def _running_mean(hops: int, hop_ms: float, memory_ms: float) -> Tensor:
     return floats(np.where(rows > 1e-12, rows, 0))
 
 
+class Heard(NamedTuple):
+    spectra: Tensor  # (streams, hops, bins)
+    power: Tensor  # (streams, hops, bands)
+    features: Tensor  # (streams, hops, OWN_ROWS, bands)
+
+
 class Analysis:
-    """Audio is (streams, samples), and spectra are (streams, hops, bins)."""
+    """Audio is (streams, samples). This is for a GPU, and `CompiledAnalysis` for a processor."""
 
     def __init__(self, framing: Framing, hops: int) -> None:
         self.framing, self.hops = framing, hops
@@ -58,25 +61,16 @@ class Analysis:
             for memory_ms in (shapes.SLOW_MEMORY_MS, shapes.FAST_MEMORY_MS, shapes.LEVEL_MEMORY_MS)
         )
 
-    def spectra(self, audio: Tensor) -> Tensor:
+    def hear(self, audio: Tensor) -> Heard:
         """Frame `t` ends at sample `(t + 1) * hop`, and is completed as in `dsp.completion`."""
-        padded = pad(audio, (self.framing.past - self.framing.hop, 0))
-        return self.parallel_spectra(padded) if audio.is_cuda else self.compiled_spectra(padded)
+        spectra = self._spectra(self._with_past(audio))
+        power = self.band_power(spectra)
+        return Heard(spectra, power, self._features(power))
 
-    def compiled_spectra(self, padded: Tensor) -> Tensor:
-        """By the engine's own kernels, which on a processor take a tenth of the time."""
-        stft, history = plan_stft(self.framing, 1), aligned_zeros(1, self.framing.past)
-        stft.dc_step = 0.0  # training audio has no offset
-        parts = aligned_zeros(self.hops, *stft.spectra.shape[1:])
-        spectra = torch.empty(
-            len(padded), self.hops, self.framing.size // 2 + 1, dtype=torch.complex64
-        )
-        for signal, out in zip(padded, spectra, strict=True):
-            frame_spectra(stft, history, signal.numpy(), parts)
-            torch.complex(*torch.from_numpy(parts)[..., : out.shape[1]].unbind(1), out=out)
-        return spectra
+    def _with_past(self, audio: Tensor) -> Tensor:
+        return pad(audio, (self.framing.past - self.framing.hop, 0))
 
-    def parallel_spectra(self, padded: Tensor) -> Tensor:
+    def _spectra(self, padded: Tensor) -> Tensor:
         framing = self.framing
         size, past = framing.size, framing.past
         frames = padded.unfold(-1, past, framing.hop)
@@ -105,8 +99,7 @@ class Analysis:
         padded = pad(audio, (self.framing.past - hop, self.framing.future))
         return self.example_power(padded, self.stride * hop)
 
-    def features(self, power: Tensor) -> Tensor:
-        """From (streams, hops, bands) to (streams, hops, OWN_ROWS, bands)."""
+    def _features(self, power: Tensor) -> Tensor:
         mean = power.mean(-1, keepdim=True) + TINY
         level = (self._level @ mean**shapes.LEVEL_COMPRESSION) ** (1 / shapes.LEVEL_COMPRESSION)
         logs = (power + (shapes.FRAME_FLOOR * mean + shapes.LEVEL_FLOOR * level)).log()

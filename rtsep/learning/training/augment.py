@@ -5,7 +5,7 @@ Per-stream values have shape (streams, 1).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,6 @@ from torch import Tensor
 RATE = 48000  # excerpts are read at this rate, and leave `Excerpts.audio` at any
 # Equaliser curves are decibels at these frequencies.
 CURVE_POINTS, CURVE_OCTAVES, CURVE_LOWEST_HZ = 84, 10.375, 18.75
-
-
-class Recording(NamedTuple):
-    samples: NDArray[Any]  # mono
-    sample_rate: int
 
 
 class Spans(NamedTuple):
@@ -136,13 +131,15 @@ def sometimes_reversed(stems: Tensor) -> Tensor:
 class Pool:
     """Recordings end to end, each at its own rate and about the same level."""
 
-    def __init__(self, recordings: Sequence[Recording]) -> None:
-        lengths = np.array([len(each.samples) for each in recordings])
-        self.firsts, self.lengths = np.cumsum(lengths) - lengths, lengths
-        self.rates = np.array([each.sample_rate for each in recordings])
-        self._samples = torch.zeros(int(lengths.sum()) + 1, dtype=torch.float16)
+    def __init__(
+        self, recordings: Iterable[NDArray[Any]], lengths: Sequence[int], rates: Sequence[int]
+    ) -> None:
+        """The recordings are mono, and need only be in memory one at a time."""
+        self.lengths, self.rates = np.array(lengths), np.array(rates)
+        self.firsts = np.cumsum(lengths) - lengths
+        self._samples = torch.zeros(sum(lengths) + 1, dtype=torch.float16)
         for first, each in zip(self.firsts, recordings, strict=True):
-            samples = torch.tensor(each.samples).float()
+            samples = torch.tensor(each).float()
             self._samples[first : first + len(samples)] = at_level(samples - samples.mean())
 
     def read(

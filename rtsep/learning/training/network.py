@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from rtsep.estimators.lstm.shapes import (
-    BANDS,
     FULL_BAND_UNITS,
     HEADS,
     SUMMARY,
@@ -15,9 +14,9 @@ from rtsep.estimators.lstm.shapes import (
     TOKENS,
     Shapes,
 )
-from rtsep.learning.training.lstm import State, lstm
 
 Weights = dict[str, Tensor]
+State = tuple[Tensor, Tensor]  # an LSTM's last output and its cell, each (sequences, units)
 _GAINS = {"output": 0.0, "film_out": 0.2, "band_out": 0.7, "expand": 0.5, "mix_out": 0.5}
 
 
@@ -54,24 +53,40 @@ def initial_states(weights: Weights, streams: int) -> list[State]:
     return [(torch.zeros(size), torch.zeros(size)) for size in sizes[:-1]]
 
 
+def _lstm(x: Tensor, weights: Tensor, bias: Tensor, state: State) -> tuple[Tensor, State]:
+    """From `x`, (time, sequences, inputs), to (time, sequences, units) and a detached state."""
+    from_input, from_state = weights[: x.shape[-1]], weights[x.shape[-1] :]
+    layer = [from_input.T.contiguous(), from_state.T.contiguous(), bias, torch.zeros_like(bias)]
+    start = [each[None].to(x.dtype) for each in state]
+    training = torch.is_grad_enabled()
+    outputs, last, cell = torch.lstm(x, start, layer, True, 1, 0.0, training, False, False)
+    return outputs.to(x.dtype), (last[0].detach().float(), cell[0].detach().float())
+
+
+def _plus_product(x: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    return torch.addmm(x.flatten(0, -2), left, right).view_as(x)
+
+
 def _block(weights: Weights, block: int, x: Tensor, states: list[State]) -> Tensor:
     """`x` is (steps, streams, tokens, channels). The block's entries in `states` are replaced."""
     w = {name: each[block] for name, each in weights.items() if block < len(each)}
-    heard, states[2 * block] = lstm(
+    heard, states[2 * block] = _lstm(
         x.flatten(1, 2), w["band_lstm"], w["band_lstm_bias"], states[2 * block]
     )
-    x = x + heard.view_as(x) @ w["band_out"]
+    x = _plus_product(x, heard.flatten(0, 1), w["band_out"])
     if "full_lstm" in w:
         summary = (x @ w["squeeze"]).mT.flatten(2)
-        heard, states[2 * block + 1] = lstm(
+        heard, states[2 * block + 1] = _lstm(
             summary, w["full_lstm"], w["full_lstm_bias"], states[2 * block + 1]
         )
         summary = (heard @ w["full_out"]).unflatten(2, (SUMMARY, TOKENS)).mT.contiguous()
-        x = x + summary @ w["expand"]
-    offered = (x @ w["mix_in"]).unflatten(-1, (HEADS, -1))
-    mixed = torch.einsum("sbihc,hio->sbohc", offered, w["mix"])
-    own = linear(x, w["mix_own"].T, w["mix_bias"]).unflatten(-1, (HEADS, -1))
-    return x + (own + mixed).relu().flatten(-2) @ w["mix_out"]
+        x = _plus_product(x, summary.flatten(0, 2), w["expand"])
+    # With channels first, each head's mixing is one product, and nothing is copied.
+    columns = x.flatten(0, 2).T
+    own = torch.addmm(w["mix_bias"][:, None], w["mix_own"].T, columns).view(HEADS, -1, TOKENS)
+    offered = (w["mix_in"].T @ columns).view_as(own)
+    mixed = torch.baddbmm(own, offered, w["mix"]).relu_().view_as(columns)
+    return _plus_product(x, mixed.T, w["mix_out"])
 
 
 def log_powers(
@@ -100,8 +115,12 @@ def log_powers(
         x = x.flip(0) if two_way else x
     x = x.flip(0) if two_way and blocks % 2 else x
     context = x @ weights["context"] + weights["context_bias"].to(x.dtype)
-    hidden = (tokens @ weights["decoder"] + context[:, None]).relu()
-    output = linear(hidden, weights["output"].T, weights["output_bias"]).float()
-    output = output.view(hops, streams, TOKENS, 2, -1, TOKEN_BANDS).permute(3, 1, 4, 0, 2, 5)
-    offsets, slopes = output.reshape(2, streams, -1, hops, BANDS)
-    return offsets + slopes * features[:, None, :, 0], states
+    hidden = (tokens @ weights["decoder"] + context[:, None]).relu_()
+    offsets, slopes = (
+        linear(hidden, matrix.T, bias).view(hops, streams, TOKENS, -1, TOKEN_BANDS)
+        for matrix, bias in zip(
+            weights["output"].chunk(2, 1), weights["output_bias"].chunk(2), strict=True
+        )
+    )
+    offsets, slopes = (x.permute(1, 3, 0, 2, 4).flatten(-2).float() for x in (offsets, slopes))
+    return offsets.addcmul(slopes, features[:, None, :, 0]), states

@@ -19,7 +19,7 @@ class ExampleRemix:
     """Each stream finds one of the sounds among all, in audio that the examples leave out."""
 
     def __init__(self, sounds: Sequence[Floats], sample_rate: int) -> None:
-        self._pool = pool = a.Pool([a.Recording(sound, sample_rate) for sound in sounds])
+        self._pool = pool = a.Pool(sounds, [len(x) for x in sounds], [sample_rate] * len(sounds))
         rows = np.array([pool.firsts, pool.lengths, pool.rates], np.float64)
         self._spans = a.Spans(*torch.tensor(rows[..., None]))
 

@@ -14,11 +14,11 @@ from rtsep.dsp.windows import Framing
 from rtsep.estimators.taught.example import embed, example_bases, example_features, film
 from rtsep.estimators.taught.shapes import EMPHASIS, EXAMPLE_STEP_MS, SOURCE_BASES
 from rtsep.learning.training.analysis import Analysis, floats
+from rtsep.learning.training.compiled import CompiledAnalysis
 from rtsep.learning.training.evidence import evidence
 from rtsep.learning.training.loss import Loss, cross_entropy, si_sdr_db
-from rtsep.learning.training.lstm import State
 from rtsep.learning.training.muon import Muon
-from rtsep.learning.training.network import Weights, initial_states, log_powers
+from rtsep.learning.training.network import State, Weights, initial_states, log_powers
 
 _FALL = 0.8  # the share of a run over which the learning rate falls to zero
 
@@ -45,7 +45,7 @@ Remix = Callable[[int, int, int], Remixes]
 class TrainingConfig:
     framings: tuple[Framing, ...]  # batches take turns at these
     loss: Loss
-    learning_rate: float = 2e-3
+    learning_rate: float = 5e-3
     streams: int = 96
     chunk_seconds: float = 1.5  # of each stream, per step
     chunks: int = 2  # steps per remix: few, for a second look at a mixture teaches less
@@ -68,9 +68,7 @@ class Batch:
         mixture = remixes.stems.sum(1)
         scale = (mixture.square().mean(-1, keepdim=True) + 1e-12).rsqrt()
         self.mixture, self.stems = mixture * scale, remixes.stems * scale[:, None]
-        self._spectra = analysis.spectra(self.mixture)
-        self._power = analysis.band_power(self._spectra)
-        self._features = analysis.features(self._power)
+        self._spectra, self._power, self._features = analysis.hear(self.mixture)
         self._true_power = analysis.true_power(self.stems)
         if lesson := remixes.lesson:
             step = EXAMPLE_STEP_MS * analysis.framing.sample_rate // 1000
@@ -141,7 +139,7 @@ class Trainer:
 
     def _analysis(self, framing: Framing) -> tuple[Analysis, Tensor]:
         hops = 2 * round(500 * self._config.chunk_seconds / framing.hop_ms) * self._config.chunks
-        analysis = Analysis(framing, hops)
+        analysis = (Analysis if self._rate.is_cuda else CompiledAnalysis)(framing, hops)
         heard = analysis.band_power(torch.ones(framing.size // 2 + 1, dtype=torch.complex64)) > 0
         return analysis, floats(EMPHASIS) * heard
 
