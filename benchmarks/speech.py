@@ -48,12 +48,16 @@ def mean_scores(system: System, test_set: Iterable[BenchmarkCase]) -> list[str]:
 
 
 @click.command(help=__doc__)
-@click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.argument("material", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--test", type=click.Path(exists=True, path_type=Path), help="Without it, validation only."
+)
 @click.option("--real", type=click.Path(exists=True, path_type=Path), help="Really noisy clips.")
 @click.option("--preset", default="speech")
 @click.option("--peers/--no-peers", "with_peers", default=True)
-def main(folder: Path, material: Path, real: Path | None, preset: str, with_peers: bool) -> None:
+def main(
+    material: Path, test: Path | None, real: Path | None, preset: str, with_peers: bool
+) -> None:
     loaded = rtsep.load_preset(preset)
     systems: dict[str, System] = {
         "rtsep, live": lambda x: rtsep.separate(x, _RATE, loaded, live=True)["speech"],
@@ -63,7 +67,7 @@ def main(folder: Path, material: Path, real: Path | None, preset: str, with_peer
         systems["Unprocessed"] = lambda x: x
         systems["RNNoise"] = partial(peers.at_rate, peers.rnnoise, _RATE)
         systems["DeepFilterNet3"] = partial(peers.at_rate, peers.deepfilternet, _RATE)
-    sets = {name: list(cases(folder / name)) for name in ("voicebank", "noisy-speech")}
+    sets = {x: list(cases(test / x)) for x in ("voicebank", "noisy-speech")} if test else {}
     sets["unheard noises"] = list(unheard_noises(material))
     print_row("Set", "System", "SI-SDR gained", "PESQ", "STOI", "DNSMOS")
     for title, test_set in sets.items():

@@ -76,11 +76,12 @@ def onsets_db(system: System, talkers: list[Floats], noise: Floats) -> list[floa
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.argument("material", type=click.Path(exists=True, path_type=Path))
 @click.option("--clean", type=click.Path(exists=True, path_type=Path), help="Studio speech.")
-def main(folder: Path, material: Path, clean: Path | None) -> None:
-    preset = rtsep.load_preset("speech")
+@click.option("--preset", default="speech")
+def main(folder: Path, material: Path, clean: Path | None, preset: str) -> None:
+    loaded = rtsep.load_preset(preset)
 
     def system(audio: Floats) -> Floats:
-        return rtsep.separate(audio, _RATE, preset, live=True)["speech"]
+        return rtsep.separate(audio, _RATE, loaded, live=True)["speech"]
 
     print_row("Voice", "Recordings", "Median level, dB", "Worst level, dB")
     kinds = voices(material, folder)

@@ -26,7 +26,7 @@ LOW_RATE = 16000
 COLLECTIONS = (
     "speech/librispeech speech/other singing/pjs singing/other sung/other called/other "
     "whispered/other cries/other noise/esc10-rain music/other instruments/guitar drums/other "
-    "bass/other other/other solos/program-10 rooms/other microphones/other"
+    "bass/other other/other solos/program-10 rooms/other microphones/other talkers/other"
 )
 
 

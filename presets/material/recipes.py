@@ -96,8 +96,8 @@ def is_clean(clips: list[Clip]) -> bool:
     return bool(np.percentile(relative[relative > -90], 1) <= -CLEAN_RANGE_DB)
 
 
-def talkers(naming: str) -> Recipe:
-    """One long file for each clean talker, named by the groups that `naming` finds in a path."""
+def talkers(naming: str, clean: bool = True) -> Recipe:
+    """One long file for each clean or each noisy talker, named by the groups of `naming`."""
 
     def recipe(files: list[Path], rng: np.random.Generator) -> Clips:
         groups: dict[str, list[Path]] = {}
@@ -109,7 +109,8 @@ def talkers(naming: str) -> Recipe:
             # A stray narrow-band clip would otherwise pull the whole talker down to its rate.
             rates = Counter(clip.rate for clip in clips)
             clips = [clip for clip in clips if clip.rate >= rates.most_common(1)[0][0]]
-            if sum(clip.seconds for clip in clips) >= SHORTEST_TALKER_SECONDS and is_clean(clips):
+            seconds = sum(clip.seconds for clip in clips)
+            if seconds >= SHORTEST_TALKER_SECONDS and is_clean(clips) == clean:
                 yield name, audio.joined([audio.trimmed(clip, 45) for clip in clips], 0.3, rng)
 
     return recipe

@@ -251,6 +251,8 @@ SPEECH = [
     Source("speech/commonvoice", o.COMMON_VOICE, "speech/commonvoice/", whole),
     Source("speech/gcompris", o.GCOMPRIS, "speech/gcompris/", whole),
     Source("speech/librispeech", o.LIBRISPEECH, "speech/librispeech/", talkers(r"(\w+)\.opus$")),
+    # Too noisy to be `speech`'s truth, but more voices to tell apart.
+    Source("talkers/librispeech", o.LIBRISPEECH, "librispeech/", talkers(r"(\w+)\.opus$", False)),
     Source("speech/kerstin", o.KERSTIN, "speech/kerstin/", talkers(r"(\w+)\.opus$")),
     # Only the two fish, m and v, who speak most lines: the other parts often carry effects.
     Source("speech/fillets", o.FILLETS, "sound/", talkers(r"/(cs|nl)/\w+-([mv])-[^/]*$")),

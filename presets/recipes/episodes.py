@@ -129,8 +129,9 @@ class TalkerEpisodes(Episodes):
     """A talker against other talkers and noise."""
 
     kinds: ClassVar[dict[str, Kind]] = {
-        "speech/librispeech/*": Kind(0.45, 4, 0.4),
-        "speech/*": Kind(0.49, 4, 0.5),
+        "speech/librispeech/*": Kind(0.36, 4, 0.4),
+        "talkers/*": Kind(0.14, 4, 0.4),
+        "speech/*": Kind(0.44, 4, 0.5),
         "singing/*": Kind(0.03, 8, 2, True),  # `learn` takes a singer for a talker
         "sung/*": Kind(0.03, 4, 2),
     }

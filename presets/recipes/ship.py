@@ -52,9 +52,11 @@ def _shipped_network(name: str) -> LstmNetwork | None:
     return read_preset(_path(name)).find(LstmNetwork)
 
 
-def _write(name: str, weights: dict[str, Halves], credits: tuple[str, ...]) -> None:
+def _write(
+    name: str, weights: dict[str, Halves], credits: tuple[str, ...], output: Path | None
+) -> None:
     if name not in (*_PRESETS, _FILES):
-        write_archive(vars(Teachable(weights, credits)), teachable_path(name), force=True)
+        write_archive(vars(Teachable(weights, credits)), output or teachable_path(name), force=True)
         return
     network = _shipped_network(name) or LstmNetwork(weights)
     network = (
@@ -63,7 +65,7 @@ def _write(name: str, weights: dict[str, Halves], credits: tuple[str, ...]) -> N
     description, faders_db, settings = _PRESETS[_path(name).stem]
     sources, gains_db = tuple(faders_db), tuple(faders_db.values())
     preset = Preset(sources, gains_db, settings, BANDS_HZ, (network,), description, credits)
-    preset.save(_path(name), force=True)
+    preset.save(output or _path(name), force=True)
 
 
 def _read(name: str) -> dict[str, Halves]:
@@ -83,16 +85,16 @@ def _read(name: str) -> dict[str, Halves]:
 @click.option(
     "--extract", is_flag=True, help="Write the shipped weights to CHECKPOINT, to train on."
 )
-def main(name: str, material: Path, checkpoint: Path, extract: bool) -> None:
+@click.option("--output", type=click.Path(path_type=Path), help="Write here, to try it first.")
+def main(name: str, material: Path, checkpoint: Path, extract: bool, output: Path | None) -> None:
     if extract:
         with checkpoint.open("xb") as file:
             np.savez(file, allow_pickle=False, progress=0.0, **_read(name))
         return
     with np.load(checkpoint) as saved:
         weights = {key: x.astype(np.float16) for key, x in saved.items() if key != "progress"}
-    _write(
-        name, weights, credits_for(material, [*RECIPES[name].remix.patterns, *acoustics.PATTERNS])
-    )
+    credits = credits_for(material, [*RECIPES[name].remix.patterns, *acoustics.PATTERNS])
+    _write(name, weights, credits, output)
 
 
 if __name__ == "__main__":

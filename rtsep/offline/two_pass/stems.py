@@ -29,7 +29,7 @@ _KAPPA, _WEIGHT, _STEPS = 0.15, 3.0, 3
 _PHASE_BAND_HZ, _EDGE_BINS = 2700, 4
 # Frames hold most of a room's echoes, and a piece enough frames to learn them.
 # With more freedom, they gain more on noise from one place, and lose on noise from all around.
-_STEREO = Refinement(window_ms=190, rounds=4, freedom=0.5, exponent=1.3)
+_STEREO = Refinement(window_ms=256, rounds=4, freedom=0.5, exponent=1.7)
 _ARRAY = Refinement(window_ms=256, rounds=5, freedom=0.8, exponent=1.7)
 _ROOM_SECONDS, _ROOM_OVERLAP_SECONDS = 10, 0.5
 _FILTERS = {
