@@ -45,7 +45,10 @@ _VOICES = {
     "drums/*": 3,
 }
 _TALKERS = {
-    "speech/librispeech/*": 150,
+    "speech/librispeech/*": 110,
+    "talkers/*": 14,
+    "singing/*": 3,
+    "sung/*/*[0-4a-f]": 5,
     "speech/commonvoice/*": 25,
     "speech/children/*": 20,
     "speech/*": 50,
