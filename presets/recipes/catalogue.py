@@ -35,9 +35,9 @@ def _framings(window_ms: float, latency_ms: float, *rates_khz: int) -> tuple[Fra
 
 
 _TAUGHT = partial(initial_taught_weights, blocks=3, channels=32)
-_SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, mask=4)
-_MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, mask=8)
-_TAUGHT_LOSS = Loss(waveform=0.7, spectrum=0, mask=20, floor=2e-3)
+_SPEECH_LOSS = Loss(waveform=0.4, spectrum=1, envelope=2, mask=20)
+_MUSIC_LOSS = Loss(waveform=1, spectrum=0.3, mask=30)
+_TAUGHT_LOSS = Loss(waveform=0.4, spectrum=0, mask=20, floor=2e-3)
 # The teachable network also runs after `speech`, on its shorter window, and at other latencies.
 _TAUGHT_FRAMINGS = (
     *_framings(53, 10, 32, 16, 32),

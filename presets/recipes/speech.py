@@ -48,7 +48,7 @@ class SpeechRemix:
         room = self._acoustics.room(a.chance(streams, 0.2), rate, samples)
         voice = a.filtered(voice, room * a.low_pass(top_hz, hz))
 
-        usual_db = 6 + a.triangular(streams, 14)
+        usual_db = 4 + a.triangular(streams, 14)
         snr_db = torch.where(a.chance(streams, 0.14), a.uniform(streams, 15, 45), usual_db)
         lot = torch.rand(streams, 1)  # now and then, one of the two is alone
         background = self._backgrounds(dry, rate) * (a.gain(-snr_db) * (lot > 0.03))

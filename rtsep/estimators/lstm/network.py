@@ -4,6 +4,7 @@ Activations are (channels, tokens), so the tokens fill the lanes and every share
 matrix product. One set of weights serves several runs, each with a state of its own.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,11 +16,23 @@ from rtsep.estimators.lstm.shapes import (
     FULL_BAND_UNITS,
     HEADS,
     SUMMARY,
+    SUMMARY_FLOOR,
+    SUMMARY_RMS,
     TOKEN_BANDS,
     TOKENS,
 )
 from rtsep.runtime.jit import Floats, helper, kernel
-from rtsep.runtime.simd import LANES, Lanes, load, maximum, minimum, padded_zeros, store
+from rtsep.runtime.simd import (
+    LANES,
+    Lanes,
+    load,
+    maximum,
+    minimum,
+    padded_zeros,
+    splat,
+    store,
+    total,
+)
 from rtsep.runtime.structs import Int8Matrix, Matrix, Struct, Tensor, Vector
 
 Weights = Mapping[str, NDArray[Any]]
@@ -142,6 +155,16 @@ def _rectify(x: Floats) -> None:
         store(x, at, maximum(load(x, at), 0))
 
 
+@helper
+def _normalise(summary: Floats, out: Floats) -> None:
+    squares = splat(0)
+    for at in range(0, _WIDE, LANES):
+        squares += load(summary, at) * load(summary, at)
+    scale = SUMMARY_RMS / math.sqrt(total(squares) / _WIDE + SUMMARY_FLOOR)
+    for at in range(0, _WIDE, LANES):
+        store(out, at, load(summary, at) * scale)
+
+
 @kernel
 def run_block(net: Network, run: int, block: int) -> None:
     """One step of one block, on `trunk`."""
@@ -161,7 +184,7 @@ def run_block(net: Network, run: int, block: int) -> None:
         gates, outputs = scratch[: 4 * FULL_BAND_UNITS // TOKENS], full[_WIDE:-FULL_BAND_UNITS]
         fill(summary, 0.0)
         add_product(net.squeeze[block], x, summary)
-        copy(summary, full[:_WIDE])
+        _normalise(summary, full)
         _dense(net.full_lstm, block, full, gates)
         _lstm_cell(gates, outputs, full[-FULL_BAND_UNITS:])
         _dense(net.full_out, block, outputs, summary)

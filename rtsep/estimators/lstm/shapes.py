@@ -14,6 +14,7 @@ BANDS = TOKENS * TOKEN_BANDS
 BANDS_HZ = band_centres(15.625, 2270, 20000)[:BANDS]
 HEADS = 4  # groups of channels, each with its own mixing across tokens
 SUMMARY = 8  # the channels of a token that the full-band LSTM reads and writes
+SUMMARY_RMS, SUMMARY_FLOOR = 0.5, 1e-4  # unless it is normalised, that LSTM's gates saturate
 FULL_BAND_UNITS = 128
 CORE_PERIOD_MS = 10
 TWO_WAY_WINDOW_MS = 40  # symmetric, in hops of a quarter of it

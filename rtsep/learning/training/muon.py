@@ -5,7 +5,7 @@ from torch import Tensor
 
 from rtsep.learning.training.network import Weights
 
-_MOMENTUM, _SQUARES_MEMORY = 0.95, 0.99
+_MOMENTUM, _SQUARES_MEMORY = 0.9, 0.99
 _WEIGHT_DECAY = 0.05
 _CLIP = 2.0  # times the gradient's running norm
 

@@ -4,12 +4,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn.functional import linear, rms_norm
 
 from rtsep.estimators.lstm.shapes import (
     FULL_BAND_UNITS,
     HEADS,
     SUMMARY,
+    SUMMARY_FLOOR,
+    SUMMARY_RMS,
     TOKEN_BANDS,
     TOKENS,
     Shapes,
@@ -76,6 +78,7 @@ def _block(weights: Weights, block: int, x: Tensor, states: list[State]) -> Tens
     x = _plus_product(x, heard.flatten(0, 1), w["band_out"])
     if "full_lstm" in w:
         summary = (x @ w["squeeze"]).mT.flatten(2)
+        summary = SUMMARY_RMS * rms_norm(summary, summary.shape[-1:], eps=SUMMARY_FLOOR)
         heard, states[2 * block + 1] = _lstm(
             summary, w["full_lstm"], w["full_lstm_bias"], states[2 * block + 1]
         )
