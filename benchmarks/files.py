@@ -48,7 +48,11 @@ def main(folder: Path) -> None:
     rows = []
     for name in TAUGHT_SETS:
         trials = (
-            (case, rtsep.learn(case.examples), {x: [x] for x in case.stems if x != "noise"})
+            (
+                case,
+                rtsep.learn(case.examples, network=False),
+                {x: [x] for x in case.stems if x != "noise"},
+            )
             for case in cases(folder / name)
         )
         rows.append(compare(trials))

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-RATE = 48000  # excerpts are read at this rate, and leave `Excerpts.audio` at any
+RATE = 48000  # excerpts are read at this rate, and leave `Pool.read` at any
 # Equaliser curves are decibels at these frequencies.
 CURVE_POINTS, CURVE_OCTAVES, CURVE_LOWEST_HZ = 84, 10.375, 18.75
 
